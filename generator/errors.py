@@ -1,0 +1,25 @@
+"""Expected failures. Each message names the file, the cause and the way out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class MirrorError(Exception):
+    """Something was rejected, or could not be fetched or written."""
+
+
+class ConfigError(MirrorError):
+    """Wrong usage or settings."""
+
+
+@contextmanager
+def explaining_os_errors(folder: Path) -> Iterator[None]:
+    """Turn a full disk or a missing permission into a message about `folder`."""
+    try:
+        yield
+    except OSError as error:
+        raise MirrorError(
+            f"{error.filename or folder}: {error.strerror or error}. "
+            "Check the free space and the permissions there, then run the command again."
+        ) from error

@@ -1,0 +1,16 @@
+"""Every limit on input. static/limits.js repeats those that decide a verdict."""
+
+MIB = 1024 * 1024
+
+FILE_BYTES = 16 * MIB
+NESTING = 64
+EVENTS = 10_000
+INTEGER_DIGITS = 4300
+
+FORMULA_CHARACTERS = 1000
+TEX_CHARACTERS = 20_000
+
+INDEX_BYTES = 4 * MIB
+SHARD_BYTES = 16 * MIB
+REDIRECTS = 5
+RETRY_AFTER_SECONDS = 120

@@ -1,0 +1,1 @@
+"""Pith's formats and trust rules, as pure functions of bytes."""

@@ -1,0 +1,140 @@
+"""The shapes that a verdict relies on, and tolerant access to everything else."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from .canonical import JsonObject
+from .identifiers import ARXIV_ID, SUFFIX
+
+BUNDLE_TYPE = "pith_open_graph_bundle"
+RECORD_TYPE = "pith_number_record"
+EXCERPT_LENGTH = 600
+
+Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+Suffix = Annotated[str, Meta(pattern=rf"\A{SUFFIX}\Z")]
+ArxivId = Annotated[str, Meta(pattern=rf"\A{ARXIV_ID}\Z")]
+PithNumber = Annotated[str, Meta(pattern=rf"\Apith:[0-9]{{4}}:{SUFFIX}\Z")]
+
+_TIMESTAMP = re.compile(
+    r"[12]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)",
+    re.ASCII,
+)
+
+
+def instant(timestamp: Any) -> str:
+    """An RFC 3339 time in one spelling that sorts as time does, or "" for anything else."""
+    if not isinstance(timestamp, str) or not _TIMESTAMP.fullmatch(timestamp):
+        return ""
+    try:
+        moment = datetime.fromisoformat(timestamp).astimezone(UTC)
+    except ValueError:
+        return ""
+    return moment.isoformat(timespec="microseconds")
+
+
+def _require_time(name: str, timestamp: str) -> None:
+    if not instant(timestamp):
+        raise ValueError(f"{name} is not a time such as 2026-05-17T23:58:14Z")
+
+
+def _require_major_version(name: str, version: str) -> None:
+    if version.partition(".")[0] != "1":
+        raise ValueError(f"{name} {version[:20]!r} is an unknown major version; try an upgrade")
+
+
+class Source(Struct):
+    kind: Literal["arxiv"]
+    id: ArxivId
+    version: Annotated[int, Meta(ge=1, le=9999)]
+
+
+class Metadata(Struct):
+    primary_cat: str
+    submitted_at: str
+    title_canon_sha256: str
+    abstract_canon_sha256: Any = None
+    cross_cats_sorted: list[str] = []
+    license: str | None = ""
+
+    def __post_init__(self) -> None:
+        _require_time("submitted_at", self.submitted_at)
+
+
+class CanonicalRecord(Struct):
+    source: Source
+    metadata: Metadata
+    schema_version: str
+
+    def __post_init__(self) -> None:
+        _require_major_version("schema_version", self.schema_version)
+
+
+class State(Struct):
+    state_version: str
+    state_sha256: str
+
+    def __post_init__(self) -> None:
+        _require_major_version("state_version", self.state_version)
+
+
+class Bundle(Struct):
+    bundle_type: Literal["pith_open_graph_bundle"]
+    bundle_version: str
+    pith_number: PithNumber
+    canonical_record: CanonicalRecord
+    canonical_sha256: str
+    events: list[Any]
+    built_at: str
+    state: State
+    bundle_signature: JsonObject
+
+    def __post_init__(self) -> None:
+        _require_major_version("bundle_version", self.bundle_version)
+        _require_time("built_at", self.built_at)
+
+
+class Record(Struct):
+    record_type: Literal["pith_number_record"]
+    schema_version: str
+    pith_number: PithNumber
+    canonical_record: CanonicalRecord
+    canonical_sha256: str
+    receipt: JsonObject
+
+    def __post_init__(self) -> None:
+        _require_major_version("schema_version", self.schema_version)
+
+
+def kind_of(value: Any) -> Literal["bundle", "record"] | None:
+    """What a document claims to be. One that lost its type label is still known by its parts."""
+    if not isinstance(value, dict):
+        return None
+    if value.get("bundle_type") == BUNDLE_TYPE or "bundle_signature" in value:
+        return "bundle"
+    if value.get("record_type") == RECORD_TYPE or {"receipt", "canonical_record"} <= value.keys():
+        return "record"
+    return None
+
+
+def at(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: Any, *path: str) -> str:
+    found = at(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: Any, *path: str) -> list[Any]:
+    found = at(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def object_at(value: Any, *path: str) -> JsonObject:
+    found = at(value, *path)
+    return found if isinstance(found, dict) else {}

@@ -1,0 +1,102 @@
+"""Pinned keys. Only a key given to a Keyring confers trust, never one found in a document."""
+
+import base64
+import json
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from nacl.bindings import crypto_sign_open
+from nacl.exceptions import CryptoError
+
+from .canonical import JsonObject, sha256
+
+PITH_KEY_OBJECT: JsonObject = json.loads(
+    files(__package__).joinpath("pith-signing-key.json").read_bytes()
+)
+
+
+class Key(NamedTuple):
+    key_id: str
+    raw: bytes
+    fingerprint: str
+
+    @classmethod
+    def from_object(cls, value: Any) -> "Key":
+        """Read one key object, as in a bundle's `public_keys`. Raises ValueError."""
+        if not isinstance(value, dict) or not {"public_key_hex", "public_key_b64"} & set(value):
+            raise ValueError("expected one key object, with public_key_hex or public_key_b64")
+        if str(value.get("algorithm", "ed25519")).lower() != "ed25519":
+            raise ValueError("the algorithm is not ed25519")
+        spellings = set()
+        if "public_key_hex" in value:
+            spellings.add(bytes.fromhex(str(value["public_key_hex"])))
+        if "public_key_b64" in value:
+            spellings.add(base64.b64decode(str(value["public_key_b64"]).strip(), validate=True))
+        raw = spellings.pop()
+        if spellings:
+            raise ValueError("public_key_hex and public_key_b64 are different keys")
+        if len(raw) != 32:
+            raise ValueError(f"an Ed25519 key has 32 bytes, not {len(raw)}")
+        fingerprint = sha256(raw)[:32]
+        if str(value.get("fingerprint_sha256_hex", fingerprint)).lower() != fingerprint:
+            raise ValueError(f"the stated fingerprint is not the key's, which is {fingerprint}")
+        return cls(str(value.get("key_id", fingerprint)), raw, fingerprint)
+
+    def signed(self, digest_hex: str, signature: bytes) -> bool:
+        try:
+            crypto_sign_open(signature + bytes.fromhex(digest_hex), self.raw)
+        except CryptoError:
+            return False
+        return True
+
+
+PITH_KEY = Key.from_object(PITH_KEY_OBJECT)
+
+
+class UntrustedError(Exception):
+    """No trusted key made a signature."""
+
+
+class RevokedError(UntrustedError):
+    """A revoked key made it."""
+
+
+class Keyring:
+    """Pith's key and the operator's, less the revoked ones."""
+
+    def __init__(self, keys: Iterable[Key] = (), revoked: Iterable[str] = ()) -> None:
+        self._pinned = {key.fingerprint: key for key in (*sorted(keys), PITH_KEY)}
+        self.revoked = tuple(sorted(set(revoked)))
+        self.trusted = tuple(
+            key for key in self._pinned.values() if key.fingerprint not in self.revoked
+        )
+
+    def state(self) -> tuple[list[Key], tuple[str, ...]]:
+        """All that a verdict depends on."""
+        return list(self._pinned.values()), self.revoked
+
+    def signer(self, digest_hex: str, signature: Any) -> Key:
+        """The trusted key that made `signature`, an object with `signature_b64`."""
+        raw = _signature_bytes(signature)
+        # The stated fingerprint is unsigned: it only says which key to try first.
+        stated = signature.get("public_key_fingerprint")
+        for key in sorted(self._pinned.values(), key=lambda key: key.fingerprint != stated):
+            if key.signed(digest_hex, raw):
+                if key.fingerprint in self.revoked:
+                    raise RevokedError(f"signed by the revoked key {key.fingerprint}")
+                return key
+        if stated in self.revoked and stated not in self._pinned:
+            raise RevokedError(f"signed by the revoked key {stated}")
+        raise UntrustedError("no trusted key made this signature")
+
+
+def _signature_bytes(signature: Any) -> bytes:
+    try:
+        raw = base64.b64decode(signature["signature_b64"], validate=True)
+    except (KeyError, TypeError, ValueError):
+        raise UntrustedError("the signature is missing or is not base64") from None
+    # Base64 has spare bits, and so several spellings of one signature. Only one is taken.
+    if len(raw) != 64 or base64.b64encode(raw).decode() != signature["signature_b64"]:
+        raise UntrustedError("the signature is not 64 bytes in standard base64")
+    return raw
