@@ -1,0 +1,179 @@
+"""The typed value behind a record's page."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ..protocol.derived import ACTIONS
+from ..protocol.documents import EXCERPT_LENGTH, text_at
+from ..protocol.identifiers import ORIGIN, doi_of
+from ..protocol.keys import PITH_KEY, Key
+from ..protocol.verdict import Accepted, Check
+from ..store.editions import Edition, Paper, lost_events
+from . import routes
+from .statements import Statements, moment_text, statements_of
+from .tex import Prose, escape_bibtex
+from .views import Link, arxiv_label, title_of
+
+_MEANINGS = {
+    "json": "The file is strict JSON, within the limits",
+    "shape": "It has the fields of a known version of the format",
+    "bundle-hash": "The bundle matches its hash",
+    "bundle-signature": "A trusted key signed that hash",
+    "canonical-hash": "The canonical record matches its hash",
+    "identifier": "The Pith Number follows from that hash",
+    "record-created": "A trusted key signed the record's creation",
+    "receipt": "A trusted key signed the receipt",
+    "state-hash": "The state matches its hash",
+    "copies": "All copies of the record's identity agree",
+    "events": "Every event is valid and of a known type",
+    "merge-version": "The merge rule is a known one",
+    "replay": "Our replay of the events gives the same state",
+    "year": "The year in the number is the year of submission",
+    "title": "The title matches its signed hash",
+    "abstract": "The abstract matches its signed hash",
+    "snapshot-hashes": "The snapshot's blocks match their hashes",
+}
+_ACTION_LABELS = {
+    "attest_author": "attest authorship",
+    "submit_replication": "report a replication",
+    "sign_citation": "sign a citation",
+}
+_CREATIVE_COMMONS = re.compile(r"https?://creativecommons\.org/licenses/([a-z-]+)/(\d\.\d)/?")
+_LICENCE_NAMES = {
+    "arxiv.org/licenses/nonexclusive-distrib/1.0/": "arXiv non-exclusive licence",
+    "creativecommons.org/publicdomain/zero/1.0/": "CC0 1.0",
+}
+
+
+class Version(NamedTuple):
+    number: int
+    route: str
+    is_this: bool
+
+
+class OlderEdition(NamedTuple):
+    route: str
+    built: str
+    lost_events: int
+
+
+class RecordView(NamedTuple):
+    suffix: str
+    pith_number: str
+    verified: bool
+    title: Prose
+    signed_title: str
+    authors: str
+    abstract: Prose
+    abstract_is_cut: bool
+    categories: list[Link]
+    licence: str
+    licence_url: str
+    submitted: str
+    built: str
+    arxiv_id: str
+    arxiv: str
+    doi: str
+    origin_url: str
+    versions: list[Version]
+    checks: list[tuple[Check, str]]
+    warnings: tuple[str, ...]
+    key: Key
+    key_is_piths: bool
+    replayed: bool | None
+    state_sha256: str
+    says: Statements | None
+    older_editions: list[OlderEdition]
+    document_route: str
+    downloads: list[Link]
+    actions: list[tuple[str, str]]
+    bibtex: str
+
+
+def record_view(
+    accepted: Accepted,
+    edition: Edition,
+    paper: Paper,
+    evidence: list[Edition],
+    versions: list[Edition],
+    published: Collection[str],
+    key: Key,
+) -> RecordView:
+    """`published` holds the routes that this build gives the record, so that no link is dead."""
+    suffix, verdict = edition.suffix, accepted.verdict
+    title = title_of(edition, paper)
+    licence = text_at(accepted.document, "canonical_record", "metadata", "license")
+    downloads = (
+        Link("Signed bundle", routes.bundle(suffix)),
+        Link("Bundle at .well-known", routes.well_known(suffix)),
+        Link("State", routes.state(suffix)),
+        Link("Record", routes.record(suffix)),
+        Link("Graph snapshot", routes.graph(suffix)),
+        Link("Events", routes.events(suffix)),
+        Link("Integrity", routes.integrity(edition.arxiv_id)),
+    )
+    return RecordView(
+        suffix=suffix,
+        pith_number=edition.pith_number,
+        verified=accepted.is_bundle,
+        title=title,
+        signed_title=paper.title,
+        authors=Prose(paper.authors).text,
+        abstract=Prose(paper.abstract),
+        abstract_is_cut=len(paper.abstract) >= EXCERPT_LENGTH,
+        categories=[Link(name, routes.category(name)) for name in edition.categories],
+        licence=_licence_name(licence),
+        licence_url=licence if re.fullmatch(r"https?://[\w./-]+", licence, re.ASCII) else "",
+        submitted=edition.submitted_at[:10],
+        built=moment_text(edition.built_at),
+        arxiv_id=edition.arxiv_id,
+        arxiv=arxiv_label(edition),
+        doi=doi_of(edition.arxiv_id),
+        origin_url=f"{ORIGIN}/{routes.page(suffix).removesuffix('/')}",
+        versions=[Version(v.version, routes.page(v.suffix), v.suffix == suffix) for v in versions],
+        checks=[(check, check.detail or _MEANINGS[check.name]) for check in verdict.checks],
+        warnings=verdict.warnings,
+        key=key,
+        key_is_piths=key == PITH_KEY,
+        replayed=verdict.replayed,
+        state_sha256=edition.state_sha256,
+        says=statements_of(accepted.document, accepted.merged) if accepted.is_bundle else None,
+        older_editions=[
+            OlderEdition(
+                routes.edition(suffix, older.bundle_sha256),
+                moment_text(older.built_at),
+                lost_events(older, edition),
+            )
+            for older in evidence
+        ],
+        document_route=routes.bundle(suffix) if accepted.is_bundle else routes.record(suffix),
+        downloads=[link for link in downloads if link.route in published],
+        actions=[
+            (label, f"{ORIGIN}/{routes.action(suffix, ACTIONS[name])}")
+            for name, label in _ACTION_LABELS.items()
+        ],
+        bibtex=_bibtex(edition, title),
+    )
+
+
+def _licence_name(url: str) -> str:
+    if match := _CREATIVE_COMMONS.fullmatch(url):
+        return f"CC {match[1].upper()} {match[2]}"
+    return _LICENCE_NAMES.get(url.partition("://")[2], url)
+
+
+def _bibtex(edition: Edition, title: Prose) -> str:
+    """No author field: Pith's list is alphabetical, and would miscredit the paper."""
+    fields = {
+        "title": f"{{{title.bibtex}}}",
+        "year": edition.submitted_at[:4],
+        "eprint": arxiv_label(edition),
+        "archivePrefix": "arXiv",
+        "primaryClass": escape_bibtex(" ".join("".join(edition.categories[:1]).split())),
+        "doi": doi_of(edition.arxiv_id),
+        "url": f"https://arxiv.org/abs/{arxiv_label(edition)}",
+        "note": f"Pith Number {edition.pith_number}",
+    }
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{pith:{edition.suffix},\n{lines}}}"

@@ -1,0 +1,68 @@
+"""The Pagefind index.
+
+Pagefind reads a stub of each record's page, holding only the words to be found. Stubs are far
+quicker to parse, and neither a template nor a new signature can disturb the index.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+from pagefind_bin import get_executable
+
+from ..errors import MirrorError
+from ..store.catalog import Catalog
+from ..store.editions import Edition, Paper
+from . import routes
+from .tex import Prose
+from .theme import files_in
+from .views import arxiv_label, title_of
+
+
+def search_files(catalog: Catalog, scratch: Path) -> Iterator[tuple[str, bytes]]:
+    # Both folders are new, since Pagefind leaves stale files in one that it reuses.
+    stubs, index = scratch / "stubs", scratch / "index"
+    for (suffix,) in catalog.query("SELECT suffix FROM records ORDER BY suffix"):
+        path = f"{stubs}/{routes.file_of(routes.page(suffix))}"
+        os.makedirs(os.path.dirname(path))
+        with open(path, "wb") as file:
+            file.write(_stub(*catalog.described(suffix)).encode())
+    # Pagefind also takes settings from its working folder and from the environment.
+    finished = subprocess.run(
+        [get_executable(), "--site", stubs, "--output-path", index, "--silent"],
+        cwd=scratch,
+        env={name: value for name, value in os.environ.items() if not name.startswith("PAGEFIND")},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if finished.returncode:
+        raise MirrorError(
+            f"Pagefind failed: {(finished.stderr or finished.stdout).strip()[-500:]}\n"
+            "Check the free space, or build with --no-search."
+        )
+    for name, file_path in sorted(files_in(index).items()):
+        # Pagefind's ready-made interfaces are not used.
+        if routes.is_generated(routes.PAGEFIND + name):
+            yield routes.PAGEFIND + name, file_path.read_bytes()
+
+
+def _stub(edition: Edition, paper: Paper) -> str:
+    authors = escape(Prose(paper.authors).text)
+    filters = [("year", edition.submitted_at[:4]), *(("category", c) for c in edition.categories)]
+    facts = {"arxiv": arxiv_label(edition), "verdict": edition.verdict}
+    return "".join(
+        (
+            '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+            *(
+                f'<meta data-pagefind-filter="{n}[content]" content="{escape(v)}">'
+                for n, v in filters
+            ),
+            *(f'<meta data-pagefind-meta="{n}[content]" content="{v}">' for n, v in facts.items()),
+            f"</head><body><h1>{escape(title_of(edition, paper).text)}</h1>",
+            f'<p data-pagefind-meta="authors">{authors}</p>',
+            f"<p>{escape(Prose(paper.abstract).text)}</p></body></html>",
+        )
+    )

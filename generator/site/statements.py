@@ -1,0 +1,189 @@
+"""What the valid events of a bundle say, as typed values for the record page."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..protocol.canonical import JsonObject
+from ..protocol.documents import at, instant, list_at, object_at, text_at
+from ..protocol.events import Event
+from ..protocol.merge import KNOWN_TYPES, Merged
+from .tex import Prose
+
+Fields = list[tuple[str, str]]
+
+_ATTESTATIONS = (
+    "author_attestation",
+    "replication_record",
+    "citation_signature",
+    "storage_attestation",
+    "timestamp_anchor",
+)
+_REVIEW_PARTS = {
+    "one_line_summary": "Summary",
+    "strongest_claim": "Strongest claim",
+    "weakest_assumption": "Weakest assumption",
+}
+
+
+class Review(NamedTuple):
+    headline: Prose
+    parts: list[tuple[str, Prose]]
+    date: str
+    models: Fields
+
+
+class Claim(NamedTuple):
+    text: Prose
+    fields: Fields
+
+
+class Finding(NamedTuple):
+    severity: str
+    kind: str
+    date: str
+    note: str
+    fields: Fields
+
+
+class Integrity(NamedTuple):
+    detectors: list[tuple[str, str, str]]
+    findings: list[Finding]
+    clean: bool
+
+
+class Statement(NamedTuple):
+    label: str
+    date: str
+    signer: str
+    fields: Fields
+
+
+class Moment(NamedTuple):
+    """An event on the timeline."""
+
+    label: str
+    date: str
+    signer: str
+    event_id: str
+    remark: str
+
+
+class Statements(NamedTuple):
+    review: Review | None
+    claims: list[Claim]
+    reference_count: str
+    references: list[Fields]
+    integrity: Integrity | None
+    attestations: list[Statement]
+    corrections: list[Statement]
+    equivocations: list[list[Moment]]
+    timeline: list[Moment]
+    unused_events: list[tuple[str, str]]
+    proofs: list[Fields]
+
+
+def statements_of(bundle: JsonObject, merged: Merged) -> Statements:
+    snapshot = merged.snapshot()
+    count = at(snapshot, "references", "count")
+    return Statements(
+        review=_review(snapshot),
+        claims=[_claim(item) for item in list_at(snapshot, "claims", "items")],
+        reference_count=f"{count:,}" if type(count) is int and 0 < count < 10**9 else "",
+        references=[fields(item) for item in list_at(snapshot, "references", "sample")],
+        integrity=_integrity(object_at(snapshot, "integrity")),
+        attestations=[_statement(e) for kind in _ATTESTATIONS for e in merged.current(kind)],
+        corrections=[_statement(event) for event in merged.current("correction")],
+        equivocations=[[_moment(e, merged) for e in fork] for fork in merged.equivocations],
+        timeline=[_moment(event, merged) for event in merged.valid],
+        unused_events=[(event.id, event.judgement.problem) for event in merged.invalid],
+        proofs=[fields(proof) for proof in list_at(bundle, "timestamp_proofs")],
+    )
+
+
+def moment_text(timestamp: Any) -> str:
+    exact = instant(timestamp)
+    return f"{exact[:10]} {exact[11:16]} UTC" if exact else ""
+
+
+def fields(value: Any, *shown_elsewhere: str) -> Fields:
+    """Data of an unknown shape as labelled text. It is never a link and never markup."""
+    if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if key not in shown_elsewhere}
+    return list(_flatten(value, ""))
+
+
+def _flatten(value: Any, label: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flatten(item, f"{label} / {_words(key)}" if label else _words(key))
+    elif isinstance(value, list):
+        for number, item in enumerate(value, 1):
+            yield from _flatten(item, f"{label} {number}".strip())
+    elif value is not None and value != "":
+        yield label.strip() or "value", value if isinstance(value, str) else json.dumps(value)
+
+
+def _words(name: str) -> str:
+    return name[:100].replace("_", " ")
+
+
+def _review(snapshot: JsonObject) -> Review | None:
+    verdict = object_at(snapshot, "verdict")
+    headline = text_at(snapshot, "paper", "headline") or text_at(
+        verdict, "pith_extraction_headline"
+    )
+    parts = [
+        (label, Prose(text))
+        for field, label in _REVIEW_PARTS.items()
+        if (text := text_at(verdict, field))
+    ]
+    if not headline and not parts:
+        return None
+    date = instant(verdict.get("created_at"))[:10]
+    return Review(Prose(headline), parts, date, fields(verdict.get("model_set")))
+
+
+def _claim(item: Any) -> Claim:
+    text = text_at(item, "text")
+    return Claim(Prose(text), fields(item, *(("text", "claim_id") if text else ())))
+
+
+def _integrity(block: JsonObject) -> Integrity | None:
+    if not block:
+        return None
+    detectors = [
+        (_words(text_at(run, "name")), text_at(run, "status"), instant(at(run, "ran_at"))[:10])
+        for run in list_at(block, "detectors_run")
+    ]
+    findings = [
+        Finding(
+            text_at(item, "severity"),
+            _words(text_at(item, "finding_type")),
+            instant(at(item, "audited_at"))[:10],
+            text_at(item, "note"),
+            fields(item, "severity", "finding_type", "audited_at", "note"),
+        )
+        for item in list_at(block, "findings")
+    ]
+    completed = bool(detectors) and all(status == "completed" for _, status, _ in detectors)
+    return Integrity(detectors, findings, completed and not findings and block.get("clean") is True)
+
+
+def _statement(event: Event) -> Statement:
+    label = _words(event.type).capitalize()
+    date = moment_text(event.body["created_at"])
+    return Statement(label, date, _signer(event), fields(event.body.get("payload")))
+
+
+def _moment(event: Event, merged: Merged) -> Moment:
+    remark = "superseded" if event.id in merged.superseded else ""
+    if event.type not in KNOWN_TYPES:
+        remark = "unknown type, not interpreted"
+    date = moment_text(event.body["created_at"])
+    return Moment(_words(event.type).capitalize(), date, _signer(event), event.id, remark)
+
+
+def _signer(event: Event) -> str:
+    fingerprint, name = event.signer
+    return f"{name} (key {fingerprint[:8]})" if name else f"key {fingerprint[:8]}"

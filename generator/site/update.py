@@ -1,0 +1,106 @@
+"""The second pass: render the units whose inputs changed, then commit them together."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import msgspec
+
+from ..config import Config
+from ..progress import Progress
+from ..store.cache import fingerprint, program_fingerprint
+from ..store.catalog import Catalog
+from ..store.scan import CATALOG_NAME
+from ..workers import call_in_worker, map_in_order
+from . import index, plan, routes
+from .frame import Frame
+from .ledger import Ledger
+from .output import Output
+from .pages import render_pages
+from .render import Renderer
+from .summary import Summary
+from .templating import Templates, site_of
+from .theme import Theme
+from .views import Link
+
+_ROOT = "root"
+
+
+class Inputs(NamedTuple):
+    config: Config
+    theme: Theme
+    pages: dict[str, str]
+    summary: Summary
+    search: bool
+    templates_fingerprint: bytes
+    fingerprint: bytes
+
+
+def update_site(
+    inputs: Inputs, catalog: Catalog, ledger: Ledger, output: Output, jobs: int, progress: Progress
+) -> tuple[int, int]:
+    """Returns how many files were written, and how many removed."""
+    config = inputs.config
+    pages = render_pages(inputs.pages)
+    site = site_of(config, [Link(p.title, p.route) for p in pages if p.route != routes.HOME])
+    look = fingerprint((program_fingerprint(), inputs.templates_fingerprint, site))
+    ledger.plan(_units(inputs, catalog, len(pages), look))
+
+    templates = Templates(inputs.theme, site)
+    frame = Frame(inputs.theme, pages, inputs.summary, inputs.search)
+    place = config.cache / CATALOG_NAME, config.content
+    changed = 0
+    with (
+        output.staging() as scratch,
+        closing(Renderer(*place, templates, frame, output, scratch)) as render,
+    ):
+        search = ledger.take(plan.SEARCH)
+        count, units = ledger.to_render()
+        progress.stage("Rendering", count)
+        for name, unit_inputs, written in map_in_order(render, units, jobs):
+            ledger.record(name, unit_inputs, written)
+            changed += written.changed
+            progress.advance()
+        if search:
+            progress.stage("Indexing for search")
+            name, unit_inputs, written = call_in_worker(render, search)
+            ledger.record(name, unit_inputs, written)
+            changed += written.changed
+
+        progress.stage("Moving files into place")
+        once = ledger.paths(plan.FRAME) + ([routes.SITEMAP] if config.base_url else [])
+        root = _root_index(inputs, catalog, ledger)
+        replaced, removed = output.commit(once, root, ledger.stale())
+    ledger.record(_ROOT, b"", output.describe([routes.FILE_LIST, routes.INDEX]))
+    return changed + replaced, removed
+
+
+def _units(
+    inputs: Inputs, catalog: Catalog, page_count: int, look: bytes
+) -> Iterator[tuple[str, bytes, bytes]]:
+    for name, recipe in plan.units(
+        catalog,
+        inputs.config,
+        inputs.summary.records,
+        page_count,
+        inputs.search,
+        inputs.fingerprint,
+    ):
+        encoded = msgspec.msgpack.encode(recipe)
+        setting = program_fingerprint() if name == plan.SEARCH else look
+        yield name, fingerprint(setting + encoded), encoded
+
+
+def _root_index(inputs: Inputs, catalog: Catalog, ledger: Ledger) -> bytes:
+    shards = []
+    for prefix, count in catalog.query(
+        "SELECT substr(suffix, 1, ?), count(*) FROM records GROUP BY 1 ORDER BY 1",
+        index.prefix_length(inputs.summary.records),
+    ):
+        [path] = ledger.paths(plan.shard_name(prefix))
+        shards.append(index.ShardReference(prefix, path, PurePosixPath(path).stem, count))
+    profile = inputs.config.settings.profile
+    return msgspec.json.encode(
+        index.Index(index.FORMAT, index.VERSION, profile, *inputs.summary, shards)
+    )

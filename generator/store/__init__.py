@@ -1,0 +1,1 @@
+"""The content folder, and the catalog of what it holds."""

@@ -1,0 +1,1 @@
+"""The packaged styles and scripts. This file only makes them installable."""

@@ -1,0 +1,32 @@
+// Ed25519 through WebCrypto, with pinned keys only.
+import { fromHex, Rejection, sha256 } from "./canonical.js";
+import { textAt } from "./documents.js";
+
+export class Unsupported extends Error {}
+
+export async function importKeys(hexKeys) {
+  if (!globalThis.crypto?.subtle) {
+    throw new Unsupported("Browsers offer cryptography only on pages served over HTTPS.");
+  }
+  try {
+    return await Promise.all(hexKeys.map(fromHex).map(async (raw) => ({
+      fingerprint: (await sha256(raw)).slice(0, 32),
+      key: await crypto.subtle.importKey("raw", raw, "Ed25519", false, ["verify"]),
+    })));
+  } catch {
+    throw new Unsupported("This browser cannot check Ed25519 signatures. Try a newer one.");
+  }
+}
+
+// The fingerprint of the trusted key that made `signature`.
+export async function signer(keys, digestHex, signature) {
+  const encoded = textAt(signature, "signature_b64");
+  if (!/^[A-Za-z0-9+/]{85}[AQgw]==$/.test(encoded)) {
+    throw new Rejection("the signature is not 64 bytes in standard base64");
+  }
+  const bytes = Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0));
+  for (const { fingerprint, key } of keys) {
+    if (await crypto.subtle.verify("Ed25519", key, bytes, fromHex(digestHex))) return fingerprint;
+  }
+  throw new Rejection("no trusted key made this signature");
+}

@@ -1,0 +1,1 @@
+"""The packaged templates. This file only makes them installable."""
