@@ -1,0 +1,47 @@
+PYTHON ?= python3
+MIRROR := .venv/bin/pith-mirror
+
+# Make hands these to the command through the environment, so no shell reads them as code.
+# An empty OUTPUT is passed on too, and refused.
+base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
+output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
+
+.PHONY: site serve sync publish audit clean test lint bench
+
+site: .venv/installed
+	$(MIRROR) build $(base_url) $(output) $(ARGS)
+
+serve: .venv/installed
+	$(MIRROR) serve $(base_url) $(ARGS)
+
+sync publish: .venv/installed
+	$(MIRROR) $@ $(ARGS)
+
+audit: .venv/installed
+	$(MIRROR) audit "$${BASE_URL:-_site}" $(ARGS)
+
+clean: .venv/installed
+	$(MIRROR) clean $(output)
+
+test: .venv/installed-test
+	.venv/bin/pytest -n auto $(ARGS)
+
+lint: .venv/installed-lint
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: .venv/installed
+	.venv/bin/python -m benchmarks $(ARGS)
+
+PIP := .venv/bin/pip install --quiet --disable-pip-version-check
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(PIP) --editable ".[$*]"
+	touch $@

@@ -1,0 +1,46 @@
+"""The two public functions."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .config import StrPath, fingerprint, load_config
+from .errors import ConfigError
+from .protocol.keys import Key, Keyring
+from .protocol.verdict import Verdict
+from .protocol.verify import examine
+from .site.build import BuildReport, build_site
+
+
+def verify(
+    data: bytes, *, trust_keys: Iterable[Mapping[str, Any]] = (), revoked: Iterable[str] = ()
+) -> Verdict:
+    """Judge a bundle or record. Bad data gives a `rejected` verdict, never an exception.
+
+    `trust_keys` are key objects, as in a bundle's `public_keys`, to pin beside Pith's key.
+    `revoked` are fingerprints.
+    """
+    try:
+        keys = [Key.from_object(dict(key)) for key in trust_keys]
+    except ValueError as error:
+        raise ConfigError(f"A key in trust_keys is not usable: {error}.") from None
+    return examine(data, Keyring(keys, map(fingerprint, revoked))).verdict
+
+
+def build(
+    project: StrPath = ".",
+    *,
+    content: StrPath | None = None,
+    output: StrPath | None = None,
+    base_url: str | None = None,
+    trust_key_files: Iterable[StrPath] = (),
+    keep_going: bool = False,
+    search: bool = True,
+    jobs: int | None = None,
+) -> BuildReport:
+    """Do what `pith-mirror build` does in the folder `project`, without printing."""
+    if jobs is not None and jobs < 1:
+        raise ConfigError("jobs must be at least 1.")
+    config = load_config(
+        project, content=content, output=output, base_url=base_url, trust_keys=trust_key_files
+    )
+    return build_site(config, keep_going=keep_going, search=search, jobs=jobs)

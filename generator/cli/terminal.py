@@ -1,0 +1,109 @@
+"""Printing. Results go to standard output; progress and messages to standard error."""
+
+import io
+import json
+import re
+import sys
+import time
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from ..progress import Progress
+
+if TYPE_CHECKING:
+    import rich.progress
+
+PATIENCE_SECONDS = 0.5
+REFRESH_SECONDS = 0.1
+
+# Escape sequences and direction overrides in a bundle's text must not drive the terminal.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+class Terminal(Progress):
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self._has_printed_document = False
+        self._bar: rich.progress.Progress | None = None
+        self._is_interactive = sys.stderr.isatty()
+        self._next_refresh = time.monotonic() + PATIENCE_SECONDS
+        self._stage: tuple[str, int | None] = "", None
+        self._done = 0
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clear()
+
+    def stage(self, name: str, total: int | None = None) -> None:
+        was_showing = self._bar is not None
+        self._clear()
+        self._stage, self._done = (name, total), 0
+        if was_showing:
+            self._next_refresh = 0
+        self.advance(0)
+
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
+        if self._is_interactive and time.monotonic() >= self._next_refresh:
+            self._bar = self._bar or _start_bar(*self._stage)
+            self._bar.update(self._bar.task_ids[0], completed=self._done, refresh=True)
+            self._next_refresh = time.monotonic() + REFRESH_SECONDS
+
+    def say(self, message: str) -> None:
+        self._clear()
+        print(harmless(message), file=sys.stderr, flush=True)
+
+    def show(self, line: str = "") -> None:
+        """A line of the result for people, which --json replaces."""
+        self._clear()
+        if not self.as_json:
+            print(harmless(line), flush=True)
+
+    def document(self, ok: bool, report: Any, error: str | None = None) -> None:
+        self._clear()
+        if self.as_json and not self._has_printed_document:
+            self._has_printed_document = True
+            print(json.dumps({"ok": ok, "error": error, **msgspec.to_builtins(report)}, indent=2))
+
+    def fail(self, error: Exception) -> None:
+        first, *rest = str(error).split("\n")
+        for line in (f"Error: {first}", *(f"  {line}" for line in rest)):
+            self.say(line)
+        self.document(False, {}, str(error))
+
+    def _clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def _start_bar(name: str, total: int | None) -> "rich.progress.Progress":
+    from rich import console, progress  # Slow to import, and a log never needs it.
+
+    columns: list[progress.ProgressColumn] = [
+        progress.TextColumn("{task.description}", markup=False)
+    ]
+    if total is not None:
+        columns += [progress.BarColumn(), progress.MofNCompleteColumn()]
+    # No refresh thread, since workers are forked while the bar is up.
+    bar = progress.Progress(
+        *columns,
+        console=console.Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    bar.add_task(harmless(name), total=total)
+    bar.start()
+    return bar

@@ -1,0 +1,1 @@
+"""The local preview: a file server over a site that rebuilds itself."""

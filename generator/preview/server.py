@@ -1,0 +1,123 @@
+"""Serving a site as a file host would: under its sub-path, with its own 404 page."""
+
+import mimetypes
+import os
+import re
+from contextlib import suppress
+from html import escape
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from pathlib import Path
+from socketserver import TCPServer
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from ..site import routes
+from ..site.output import STAGING
+
+LOOPBACK = "127.0.0.1"
+
+_GENERATION = "/__preview__/generation"
+_SCRIPT = "/__preview__/reload.js"
+_BLANK_PAGE = b'<!doctype html><html lang="en"><title>Not built</title><body></body></html>'
+_TYPES = mimetypes.MimeTypes()  # Python's own table, whatever the machine's says.
+_TYPES.add_type("text/javascript", ".js")
+_TYPES.add_type("text/javascript", ".mjs")
+_TYPES.add_type("application/xml", ".xml")
+_TYPES.add_type("font/woff2", ".woff2")
+
+
+class Showing(NamedTuple):
+    base_path: str
+    generation: str
+    problems: list[str]
+
+
+class PreviewServer(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, port: int, site: Path) -> None:
+        super().__init__((LOOPBACK, port), _Handler)
+        self.site = site
+        self.showing = Showing("/", "", [])
+
+    def server_bind(self) -> None:
+        TCPServer.server_bind(self)  # Skips a name lookup that can take seconds.
+
+    @property
+    def origin(self) -> str:
+        return f"http://{LOOPBACK}:{self.server_address[1]}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: PreviewServer
+
+    def do_GET(self) -> None:
+        showing = self.server.showing
+        target, mark, query = self.path.partition("?")
+        path, base = unquote(target), unquote(showing.base_path)
+        file = self._inside_site(path.removeprefix(base)) if path.startswith(base) else None
+        if path == _GENERATION:
+            self._send(200, "text/plain", showing.generation.encode())
+        elif path == _SCRIPT:
+            self._send(200, "text/javascript", (files(__package__) / "reload.js").read_bytes())
+        elif path != base and path in ("/", base.removesuffix("/")):
+            self._send(302, "text/plain", b"", showing.base_path + mark + query)
+        elif file and os.path.isdir(file) and not path.endswith("/"):
+            self._send(302, "text/plain", b"", f"{quote(path)}/{mark}{query}")
+        elif file and (data := _read(file)) is not None:
+            self._send_file(200, file.name, data, showing)
+        else:
+            data = _read(self.server.site / routes.NOT_FOUND) or _BLANK_PAGE
+            self._send_file(404, routes.NOT_FOUND, data, showing)
+
+    do_HEAD = do_GET
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, format: str, *arguments: Any) -> None:
+        pass
+
+    def _inside_site(self, relative: str) -> Path | None:
+        if "\0" in relative or STAGING in relative:
+            return None
+        file = Path(os.path.realpath(self.server.site / routes.file_of(relative)))
+        return file if file.is_relative_to(self.server.site) else None
+
+    def _send_file(self, status: int, name: str, data: bytes, showing: Showing) -> None:
+        kind = _TYPES.guess_type(name)[0] or "application/octet-stream"
+        if kind == "text/html":
+            data = _with_reloader(data, showing)
+        self._send(status, "application/atom+xml" if name == routes.FEED else kind, data)
+
+    def _send(self, status: int, kind: str, data: bytes, location: str = "") -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8" if "text/" in kind else kind)
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Cache-Control", "no-store")
+        if location:
+            self.send_header("Location", location)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(data)
+
+
+def _read(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except OSError:
+        return None
+
+
+def _with_reloader(page: bytes, showing: Showing) -> bytes:
+    added = (
+        f'<script type="module" src="{_SCRIPT}" data-generation="{showing.generation}"></script>'
+    )
+    if showing.problems:
+        problems = escape("\n".join(showing.problems))
+        added += f'<pre id="preview-banner" role="alert">{problems}</pre>'
+    body = re.search(rb"<body[^>]*>", page, re.IGNORECASE)
+    place = body.end() if body else len(page)
+    return page[:place] + added.encode(errors="replace") + page[place:]

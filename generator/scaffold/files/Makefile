@@ -1,0 +1,30 @@
+PYTHON ?= python3
+MIRROR := .venv/bin/pith-mirror
+
+# Make hands these to the command through the environment, so no shell reads them as code.
+# An empty OUTPUT is passed on too, and refused.
+base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
+output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
+
+.PHONY: site serve sync publish audit clean
+
+site: .venv/installed
+	$(MIRROR) build $(base_url) $(output) $(ARGS)
+
+serve: .venv/installed
+	$(MIRROR) serve $(base_url) $(ARGS)
+
+sync publish: .venv/installed
+	$(MIRROR) $@ $(ARGS)
+
+audit: .venv/installed
+	$(MIRROR) audit "$${BASE_URL:-_site}" $(ARGS)
+
+clean: .venv/installed
+	$(MIRROR) clean $(output)
+
+.venv/installed: requirements.txt
+	$(PYTHON) -m venv --clear .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
+	@test -x $(MIRROR) || { echo "Name the source of pith-mirror in requirements.txt."; exit 2; }
+	touch $@
