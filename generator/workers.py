@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -28,47 +27,53 @@ def batched(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
         yield batch
 
 
-def map_in_order(
-    function: Callable[[Task], Result], tasks: Iterable[Task], jobs: int, batch_size: int = 64
+def in_parallel(
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    jobs: int,
+    *,
+    batch_size: int = 64,
+    apart: bool = False,
+    start: str = "fork",
 ) -> Iterator[Result]:
-    """Like `map`. Work that fits in one batch is not worth a process, and runs here."""
+    """Like `map`, in no set order.
+
+    Work that fits in one batch runs here, unless it must be `apart`: a worker dies with us,
+    and takes with it any program that it started.
+    """
     batches = batched(tasks, batch_size)
     first = list(islice(batches, 2))
-    if jobs == 1 or len(first) < 2:
+    jobs = jobs if len(first) > 1 else 1
+    if jobs == 1 and not apart:
         return map(function, chain.from_iterable(chain(first, batches)))
-    return _in_processes(function, chain(first, batches), jobs)
-
-
-def call_in_worker(function: Callable[[Task], Result], task: Task, start: str = "fork") -> Result:
-    """Run one task in a process that dies with us, along with any program that it starts."""
-    [result] = _in_processes(function, iter([[task]]), 1, start)
-    return result
+    return _in_processes(function, chain(first, batches), jobs, start)
 
 
 def _in_processes(
     function: Callable[[Task], Result],
     batches: Iterator[list[Task]],
     jobs: int,
-    start: str = "fork",
+    start: str,
 ) -> Iterator[Result]:
-    from concurrent.futures import Future
+    from concurrent.futures import FIRST_COMPLETED, Future, wait
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     # Forked workers inherit compiled templates, and a caller's script needs no __main__ guard.
     context = multiprocessing.get_context(start)
     pool = ProcessPoolExecutor(jobs, context, _adopt, (function,))
     others = set(multiprocessing.active_children())
-    pending: deque[Future[list[Result]]] = deque()
+    pending: set[Future[list[Result]]] = set()
     try:
-        for batch in batches:
-            pending.append(pool.submit(_run, batch))
-            if len(pending) > 3 * jobs:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        while True:
+            pending |= {pool.submit(_run, b) for b in islice(batches, 3 * jobs - len(pending))}
+            if not pending:
+                return
+            done, pending = wait(pending, return_when=FIRST_COMPLETED)
+            for future in done:
+                yield from future.result()
     except BrokenProcessPool:
         raise MirrorError("A worker process died, perhaps for lack of memory. Try again.") from None
-    except KeyboardInterrupt:
+    except BaseException:
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
         raise

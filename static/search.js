@@ -40,7 +40,7 @@ function result({ url, meta, excerpt: markup }) {
   const verified = meta.verdict === "verified";
   const facts = element("p", { className: "meta" }, `arXiv:${meta.arxiv} `);
   if (!verified) facts.append(element("span", { className: "tag caution" }, "Receipt only: authors and abstract unverified"));
-  const title = element("a", { className: "title", href: url }, meta.title);
+  const title = element("a", { className: "title", href: `${url}/` }, meta.title);
   return element("li", {}, title, element("p", {}, ...excerpt(markup)), facts);
 }
 

@@ -15,7 +15,7 @@ from ..errors import MirrorError
 from ..progress import Progress
 from ..site.build import BuildError, build_site, require_content
 from ..site.theme import STATIC, TEMPLATES
-from ..workers import call_in_worker
+from ..workers import in_parallel
 from .server import PreviewServer, Showing
 from .watch import Watched, edits
 
@@ -47,7 +47,7 @@ def serve(load: Callable[[], Config], port: int, progress: Progress) -> None:
                         base_url=server.origin + base_path,
                     )
                     # A process of its own, since forking is not safe beside the server's threads.
-                    news, problems = call_in_worker(_build, local, "spawn")
+                    [(news, problems)] = in_parallel(_build, [local], 1, apart=True, start="spawn")
                 except MirrorError as error:
                     base_path, news, problems = shown_before, "Build failed.", [str(error)]
                 server.showing = Showing(base_path, os.urandom(8).hex(), problems)

@@ -1,18 +1,20 @@
-"""Strict JSON in, and the two spellings out: canonical for hashes, compact for publishing."""
+"""Strict JSON in, and the two spellings out: canonical for hashes, compact for publishing.
+
+Both spellings are defined by Python's json.dumps. msgspec writes the same bytes several times
+faster for everything but floats, so every float that is read here carries Python's spelling.
+"""
 
 import hashlib
 import json
 import math
 from typing import Any
 
+import msgspec
+
 from .. import limits
 
 JsonObject = dict[str, Any]
 
-_CANONICAL = json.JSONEncoder(
-    sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
-)
-_COMPACT = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False)
 _TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
 
 
@@ -24,9 +26,52 @@ class NotJsonError(BadJsonError):
     """Bytes that are not JSON at all."""
 
 
+class _Float(float):
+    """msgspec does not know this type, and so asks `_spell` how to write it."""
+
+
+def _finite(text: str) -> float:
+    number = _Float(text)
+    if not math.isfinite(number):
+        raise BadJsonError(f"{text[:30]} is not a finite number")
+    return number
+
+
+def _spell(number: _Float) -> msgspec.Raw:
+    return msgspec.Raw(repr(number).encode())
+
+
+_decode = msgspec.json.Decoder(float_hook=_finite).decode
+_canonical = msgspec.json.Encoder(enc_hook=_spell, order="sorted").encode
+compact = msgspec.json.Encoder(enc_hook=_spell).encode
+
+
 def parse(data: bytes) -> Any:
-    if len(data) > limits.FILE_BYTES:
-        raise BadJsonError(f"larger than the limit of {limits.FILE_BYTES // limits.MIB} MiB")
+    return parse_and_compact(data)[0]
+
+
+def parse_and_compact(data: bytes) -> tuple[Any, bytes]:
+    _check_size(data)
+    value, published = _already_compact(data) or _any_spelling(data)
+    _check_nesting(value)
+    return value, published
+
+
+def parse_verified(data: bytes) -> tuple[Any, bytes]:
+    """For bytes that are known to have passed `parse`."""
+    return _already_compact(data) or _any_spelling(data)
+
+
+def _already_compact(data: bytes) -> tuple[Any, bytes] | None:
+    """A clean download writes back to itself, which also shows that it repeats no key."""
+    try:
+        value = _decode(data)
+        return (value, data) if compact(value) == data else None
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
+
+
+def _any_spelling(data: bytes) -> tuple[Any, bytes]:
     try:
         value = json.loads(
             data,
@@ -35,6 +80,7 @@ def parse(data: bytes) -> Any:
             parse_constant=_finite,
             parse_int=_bounded,
         )
+        published = compact(value)
     except RecursionError:
         raise BadJsonError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
@@ -44,17 +90,16 @@ def parse(data: bytes) -> Any:
             f"not JSON: byte {error.start} is not valid {error.encoding.upper()}; "
             "save the file as UTF-8"
         ) from None
-    _check_nesting(value)
-    return value
-
-
-def compact(value: Any) -> bytes:
-    return _COMPACT.encode(value).encode()
+    except UnicodeEncodeError:
+        raise BadJsonError("a string holds half of a surrogate pair") from None
+    # UTF-16 can grow as UTF-8, and the next mirror must be able to read what we publish.
+    _check_size(published)
+    return value, published
 
 
 def digest(value: Any) -> str:
-    """Pith's H(x). It is defined by Python's json.dumps, and is not RFC 8785."""
-    return sha256(_CANONICAL.encode(value).encode())
+    """Pith's H(x) of a parsed value. This is not RFC 8785."""
+    return sha256(_canonical(value))
 
 
 def digest_without(value: JsonObject, *left_out: str) -> str:
@@ -81,11 +126,9 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> JsonObject:
     return value
 
 
-def _finite(text: str) -> float:
-    number = float(text)
-    if not math.isfinite(number):
-        raise BadJsonError(f"{text[:30]} is not a finite number")
-    return number
+def _check_size(data: bytes) -> None:
+    if len(data) > limits.FILE_BYTES:
+        raise BadJsonError(f"larger than the limit of {limits.FILE_BYTES // limits.MIB} MiB")
 
 
 def _bounded(text: str) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -26,7 +27,12 @@ _TIMESTAMP = re.compile(
 
 def instant(timestamp: Any) -> str:
     """An RFC 3339 time in one spelling that sorts as time does, or "" for anything else."""
-    if not isinstance(timestamp, str) or not _TIMESTAMP.fullmatch(timestamp):
+    return _instant(timestamp) if isinstance(timestamp, str) and len(timestamp) < 40 else ""
+
+
+@lru_cache(maxsize=64)
+def _instant(timestamp: str) -> str:
+    if not _TIMESTAMP.fullmatch(timestamp):
         return ""
     try:
         moment = datetime.fromisoformat(timestamp).astimezone(UTC)

@@ -21,18 +21,14 @@ class Judgement(Struct, frozen=True, array_like=True):
 class Event(NamedTuple):
     body: Any
     judgement: Judgement
+    id: str
+    type: str
+    valid: bool
 
-    @property
-    def id(self) -> str:
-        return self.judgement.event_id
-
-    @property
-    def type(self) -> str:
-        return text_at(self.body, "event_type")
-
-    @property
-    def valid(self) -> bool:
-        return not self.judgement.problem
+    @classmethod
+    def of(cls, body: Any, judgement: Judgement) -> "Event":
+        event_type = text_at(body, "event_type")
+        return cls(body, judgement, judgement.event_id, event_type, not judgement.problem)
 
     @property
     def signer(self) -> tuple[str, str]:

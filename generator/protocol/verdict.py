@@ -53,7 +53,7 @@ class Accepted(Struct, frozen=True):
     def restore(cls, document: Any, verdict: Verdict, judgements: list[Judgement]) -> "Accepted":
         """From bytes that are known, by their hash, to have had this verdict."""
         bodies = document["events"] if verdict.status == "verified" else []
-        return cls(document, verdict, merge(map(Event, bodies, judgements)))
+        return cls(document, verdict, merge(map(Event.of, bodies, judgements)))
 
     @property
     def is_bundle(self) -> bool:

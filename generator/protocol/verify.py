@@ -13,7 +13,7 @@ from .canonical import (
     compact,
     digest,
     digest_without,
-    parse,
+    parse_and_compact,
     text_digest,
 )
 from .derived import derive_record
@@ -79,8 +79,7 @@ def examine(data: bytes, keyring: Keyring) -> Passed | Refused:
     value = None
     try:
         checks.begin("json")
-        value = parse(data)
-        published = _encodable(value)
+        value, published = parse_and_compact(data)
         checks.begin("shape")
         kind = kind_of(value)
         _require(kind is not None, "neither a Pith bundle nor a Pith record")
@@ -112,7 +111,7 @@ def _bundle(bundle: JsonObject, published: bytes, keyring: Keyring, checks: _Che
     _identity(bundle, checks)
 
     judgements = [judge(body, shape.pith_number, keyring) for body in shape.events]
-    merged = merge(map(Event, shape.events, judgements))
+    merged = merge(map(Event.of, shape.events, judgements))
     checks.begin("record-created")
     creations = _creations(merged)
     checks.begin("receipt")
@@ -234,17 +233,6 @@ def _shape(value: JsonObject, shape: type[Shape]) -> Shape:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         raise _FailedError(str(error)[:400]) from None
-
-
-def _encodable(value: Any) -> bytes:
-    try:
-        published = compact(value)
-    except UnicodeEncodeError:
-        raise BadJsonError("a string holds half of a surrogate pair") from None
-    # UTF-16 can grow as UTF-8, and the next mirror must be able to read what we publish.
-    if len(published) > limits.FILE_BYTES:
-        raise BadJsonError(f"past the limit of {limits.FILE_BYTES // limits.MIB} MiB as UTF-8")
-    return published
 
 
 def _claimed_suffix(value: Any) -> str:

@@ -3,10 +3,11 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from ..store.cache import database, recall, remember
-from ..workers import map_in_order
+from ..workers import in_parallel
 from . import routes
 from .output import Output, Written
 
@@ -37,7 +38,8 @@ class Ledger:
         """Whether the site stands as built from `inputs`. Units with a touched file are marked."""
         cursor = self._db.execute("SELECT name, stamp, paths FROM units")
         batches = iter(lambda: cursor.fetchmany(_UNITS_PER_CHECK), [])
-        touched = [n for names in map_in_order(self._touched, batches, jobs, 1) for n in names]
+        checked = in_parallel(self._touched, batches, jobs, batch_size=1)
+        touched = [name for names in checked for name in names]
         self._db.executemany("UPDATE units SET inputs = NULL WHERE name = ?", touched)
         return self._knows_folder and not touched and recall(self._db, "inputs") == inputs
 
@@ -64,15 +66,12 @@ class Ledger:
                 self._clear(_split(paths))
         self._has_suspects = db.execute("SELECT 1 FROM stale").fetchone() is not None
 
-    def take(self, name: str) -> tuple[str, bytes, bytes] | None:
-        """Remove one unit from those to render, and return it if it was among them."""
-        unit = self._db.execute("SELECT * FROM planned WHERE name = ?", (name,)).fetchone()
-        self._db.execute("DELETE FROM planned WHERE name = ?", (name,))
-        return unit if unit else None
-
-    def to_render(self) -> tuple[int, Iterator[tuple[str, bytes, bytes]]]:
-        count = self._db.execute("SELECT count(*) FROM planned").fetchone()[0]
-        return count, self._db.execute("SELECT * FROM planned")
+    def to_render(self, first: str) -> tuple[int, Iterator[tuple[str, bytes, bytes]], bool]:
+        """How many units are left, the units, and whether `first` is among them."""
+        [(count,)] = self._db.execute("SELECT count(*) FROM planned")
+        ahead = self._db.execute("SELECT * FROM planned WHERE name = ?", (first,)).fetchall()
+        rest = self._db.execute("SELECT * FROM planned WHERE name != ?", (first,))
+        return count, chain(ahead, rest), bool(ahead)
 
     def record(self, name: str, inputs: bytes, written: Written) -> None:
         row = (name, inputs, written.stamp, len(written.paths), written.size)

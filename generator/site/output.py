@@ -8,6 +8,7 @@ import hashlib
 import os
 import shutil
 import stat
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -46,6 +47,7 @@ class Output:
         self._root = f"{self.folder}/"
         self._staged = f"{self.folder}/{STAGING}/site/"
         self._is_new = False
+        self._recent_folders: deque[str] = deque(maxlen=8)
         inputs = [config.content, config.cache, *config.key_files, Path(__file__).parent.parent]
         for kind in (TEMPLATES, STATIC):
             inputs += [config.project / kind, packaged(kind)]
@@ -120,7 +122,7 @@ class Output:
             info = self._same(path, data)
             changed += info is None
             paths.append(path)
-            infos.append(info or _write(self._staged + path, data))
+            infos.append(info or self._write(self._staged + path, data))
         return Written(paths, _stamp(infos), sum(info.st_size for info in infos), changed)
 
     def commit(self, listed: list[str], index: bytes, stale: Iterable[str]) -> tuple[int, int]:
@@ -177,11 +179,18 @@ class Output:
             pass
         return None
 
+    def _write(self, path: str, data: bytes) -> os.stat_result:
+        if (folder := path.rpartition("/")[0]) not in self._recent_folders:
+            _make_folder(folder)
+            self._recent_folders.append(folder)
+        return _write(path, data)
+
     def _replace(self, path: str, data: bytes) -> bool:
         self._is_new = False
         if self._same(path, data):
             return False
         alone = f"{self.folder}/{STAGING}/alone/"
+        _make_folder(os.path.dirname(alone + path))
         _write(alone + path, data)
         self._move(alone, self._root)
         return True
@@ -226,13 +235,18 @@ def _stamp(infos: list[os.stat_result]) -> bytes:
     return hashlib.sha256(msgspec.msgpack.encode(facts)).digest()[:16]
 
 
-def _write(path: str, data: bytes) -> os.stat_result:
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+def _make_folder(path: str) -> None:
+    """os.makedirs looks before it leaps, which costs as much as the leap."""
     try:
-        descriptor = os.open(path, flags, 0o666)
+        os.mkdir(path)
+    except FileExistsError:
+        pass
     except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        descriptor = os.open(path, flags, 0o666)
+        os.makedirs(path, exist_ok=True)
+
+
+def _write(path: str, data: bytes) -> os.stat_result:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
     try:
         while data:
             data = data[os.write(descriptor, data) :]

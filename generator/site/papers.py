@@ -1,11 +1,10 @@
 """The files of one paper: each version's page and endpoints."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from ..errors import MirrorError
-from ..protocol.canonical import compact, sha256
+from ..protocol.canonical import compact, parse_verified, sha256
 from ..protocol.derived import derive_record
 from ..protocol.verdict import Accepted
 from ..store.catalog import Catalog, Held
@@ -58,5 +57,4 @@ def _read(catalog: Catalog, held: Held) -> tuple[Any, bytes]:
     data = read_limited(path)
     if sha256(data) != held.file_sha256:
         raise MirrorError(f"{path} changed after it was verified. Run the build again.")
-    value = json.loads(data)
-    return value, data if held.file_sha256 == held.edition.sha256 else compact(value)
+    return parse_verified(data)

@@ -34,6 +34,7 @@ _MEANINGS = {
     "abstract": "The abstract matches its signed hash",
     "snapshot-hashes": "The snapshot's blocks match their hashes",
 }
+_PASSED = {name: Check(name, "passed", meaning) for name, meaning in _MEANINGS.items()}
 _ACTION_LABELS = {
     "attest_author": "attest authorship",
     "submit_replication": "report a replication",
@@ -77,7 +78,7 @@ class RecordView(NamedTuple):
     doi: str
     origin_url: str
     versions: list[Version]
-    checks: list[tuple[Check, str]]
+    checks: tuple[Check, ...]
     warnings: tuple[str, ...]
     key: Key
     key_is_piths: bool
@@ -132,7 +133,7 @@ def record_view(
         doi=doi_of(edition.arxiv_id),
         origin_url=f"{ORIGIN}/{routes.page(suffix).removesuffix('/')}",
         versions=[Version(v.version, routes.page(v.suffix), v.suffix == suffix) for v in versions],
-        checks=[(check, check.detail or _MEANINGS[check.name]) for check in verdict.checks],
+        checks=tuple(check if check.detail else _PASSED[check.name] for check in verdict.checks),
         warnings=verdict.warnings,
         key=key,
         key_is_piths=key == PITH_KEY,

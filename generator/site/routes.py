@@ -1,6 +1,7 @@
 """Every address on a mirror, relative to its root. A page's address ends in a slash."""
 
 import re
+from functools import lru_cache
 
 from ..protocol.canonical import sha256
 from ..protocol.identifiers import ARXIV_ID, SHORT_LENGTH, SUFFIX
@@ -131,6 +132,7 @@ def sitemap_part(number: int) -> str:
     return f"sitemaps/{number}.xml"
 
 
+@lru_cache(maxsize=1024)
 def category(name: str) -> str:
     """A category is a bundle's text, so any but a plain name is replaced by its hash."""
     slug = name.lower()

@@ -5,6 +5,7 @@ quicker to parse, and neither a template nor a new signature can disturb the ind
 """
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from html import escape
@@ -20,24 +21,28 @@ from .tex import Prose
 from .theme import files_in
 from .views import arxiv_label, title_of
 
+MOST_FRAGMENT_FILES = 1000
+
 
 def search_files(catalog: Catalog, scratch: Path) -> Iterator[tuple[str, bytes]]:
     # Both folders are new, since Pagefind leaves stale files in one that it reuses.
     stubs, index = scratch / "stubs", scratch / "index"
+    (stubs / "pith").mkdir(parents=True)
     for (suffix,) in catalog.query("SELECT suffix FROM records ORDER BY suffix"):
-        path = f"{stubs}/{routes.file_of(routes.page(suffix))}"
-        os.makedirs(os.path.dirname(path))
-        with open(path, "wb") as file:
+        # A file at Pith's own address for the page: a folder for each would double the cost.
+        with open(f"{stubs}/{routes.page(suffix).removesuffix('/')}", "wb") as file:
             file.write(_stub(*catalog.described(suffix)).encode())
+    options = ["--glob", "pith/*", "--max-fragments", str(MOST_FRAGMENT_FILES), "--silent"]
     # Pagefind also takes settings from its working folder and from the environment.
     finished = subprocess.run(
-        [get_executable(), "--site", stubs, "--output-path", index, "--silent"],
+        [get_executable(), "--site", stubs, "--output-path", index, *options],
         cwd=scratch,
         env={name: value for name, value in os.environ.items() if not name.startswith("PAGEFIND")},
         capture_output=True,
         text=True,
         errors="replace",
     )
+    shutil.rmtree(stubs)
     if finished.returncode:
         raise MirrorError(
             f"Pagefind failed: {(finished.stderr or finished.stdout).strip()[-500:]}\n"

@@ -2,10 +2,13 @@
 
 import re
 import traceback
+from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import jinja2
+from markupsafe import Markup, escape
 
 from ..config import Config, Profile, read_text
 from ..errors import MirrorError
@@ -62,7 +65,8 @@ class Templates:
             keep_trailing_newline=True,
             auto_reload=False,
         )
-        self._environment.globals = {"site": site, "routes": routes, "range": range}
+        part = lru_cache(maxsize=256)(self._part)
+        self._environment.globals = {"site": site, "routes": routes, "part": part, "range": range}
 
     def page(self, template: str, route: str, **values: Any) -> tuple[str, bytes]:
         """The file for `route`, and its bytes."""
@@ -71,7 +75,8 @@ class Templates:
             # A host serves this page at any depth, where no relative link would hold.
             root = urlsplit(self.site.base_url).path or "/"
         try:
-            text = self._environment.get_template(template).render(values, root=root, route=route)
+            values |= {"root": escape(root), "route": route}
+            text = self._environment.get_template(template).render(values)
         except MirrorError:
             raise
         except Exception as error:  # An operator's template can raise anything.
@@ -82,6 +87,10 @@ class Templates:
         if len(data.translate(None, _CONTROLS)) < len(data) or b"\xef\xbf" in data:
             data = _FORBIDDEN.sub("\ufffd".encode(), data)
         return routes.file_of(route), data
+
+    def _part(self, template: str, **values: Hashable) -> Markup:
+        """Like an include, but rendered once for all the pages that pass the same values."""
+        return Markup(self._environment.get_template(template).render(values))
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
         path = self._paths.get(name)

@@ -30,6 +30,7 @@ _TOKEN = re.compile(
     |(?P<open>\{{)|(?P<close>\}})""",
     re.VERBOSE,
 )
+_STACKED = re.compile("<m(?!ath|row|[ino][ >]|text|space|style)")
 _SPELLED = {"LaTeX": "LaTeX", "TeX": "TeX", "\\": " ", ",": " ", " ": " "}
 _BIBTEX_ESCAPES = str.maketrans(
     {
@@ -76,7 +77,7 @@ class Prose:
         """Each rendered piece carries its source, so a browser can rebuild the signed text."""
         return Markup("").join(
             piece.text
-            if piece.text == piece.source
+            if piece.text == piece.source and not piece.mathml
             else Markup('<span data-tex="{}">{}</span>').format(
                 piece.source, Markup(piece.mathml) or piece.text
             )
@@ -103,7 +104,9 @@ def _pieces(source: str) -> list[Piece]:
     for kind, typed, formula in _tokens(source):
         piece = Piece(typed, typed)
         if kind == "math" and (mathml := to_mathml(formula)):
-            piece = Piece(typed, Markup(mathml).striptags(), mathml)
+            # Flattened, a fraction or a power would say something else.
+            is_flat = not _STACKED.search(mathml)
+            piece = Piece(typed, Markup(mathml).striptags() if is_flat else typed, mathml)
         elif kind in ("accent", "symbol"):
             piece = Piece(typed, _to_unicode(typed))
         elif kind in ("style", "open"):

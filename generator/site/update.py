@@ -12,7 +12,7 @@ from ..progress import Progress
 from ..store.cache import fingerprint, program_fingerprint
 from ..store.catalog import Catalog
 from ..store.scan import CATALOG_NAME
-from ..workers import call_in_worker, map_in_order
+from ..workers import in_parallel
 from . import index, plan, routes
 from .frame import Frame
 from .ledger import Ledger
@@ -55,18 +55,13 @@ def update_site(
         output.staging() as scratch,
         closing(Renderer(*place, templates, frame, output, scratch)) as render,
     ):
-        search = ledger.take(plan.SEARCH)
-        count, units = ledger.to_render()
-        progress.stage("Rendering", count)
-        for name, unit_inputs, written in map_in_order(render, units, jobs):
+        # Search takes longest and barely uses a second core, so the rest is rendered beside it.
+        count, units, with_search = ledger.to_render(first=plan.SEARCH)
+        progress.stage("Rendering and indexing" if with_search else "Rendering", count)
+        for name, unit_inputs, written in in_parallel(render, units, jobs, apart=with_search):
             ledger.record(name, unit_inputs, written)
             changed += written.changed
             progress.advance()
-        if search:
-            progress.stage("Indexing for search")
-            name, unit_inputs, written = call_in_worker(render, search)
-            ledger.record(name, unit_inputs, written)
-            changed += written.changed
 
         progress.stage("Moving files into place")
         once = ledger.paths(plan.FRAME) + ([routes.SITEMAP] if config.base_url else [])

@@ -16,7 +16,7 @@ from ..protocol.documents import instant
 from ..protocol.identifiers import Identifier, Selection
 from ..protocol.keys import Keyring
 from ..protocol.verify import Passed, Refused
-from ..workers import batched, map_in_order
+from ..workers import batched, in_parallel
 from . import content
 from .cache import database, fingerprint, program_fingerprint, remember
 from .catalog import SCHEMA, Catalog, Findings, Held, choice_among
@@ -71,7 +71,8 @@ class OpenCatalog(Catalog):
         db.executemany("INSERT INTO seen VALUES (?, ?)", found)
         db.execute(
             """CREATE TEMP TABLE new AS SELECT path, seen.stamp
-            FROM seen LEFT JOIN files USING (path) WHERE files.stamp IS NOT seen.stamp ORDER BY path"""
+            FROM seen LEFT JOIN files USING (path) WHERE files.stamp IS NOT seen.stamp
+            ORDER BY path"""
         )
         [(self.files_verified, kept, known)] = db.execute(
             """SELECT count(*), (SELECT count(*) FROM seen) - count(*), (SELECT count(*) FROM files)
@@ -85,7 +86,7 @@ class OpenCatalog(Catalog):
         if self.files_verified:
             progress.stage("Verifying", self.files_verified)
             inspect = partial(_inspect, os.fsencode(self.folder), keyring)
-            for batch in batched(map_in_order(inspect, db.execute("SELECT * FROM new"), jobs), 64):
+            for batch in batched(in_parallel(inspect, db.execute("SELECT * FROM new"), jobs), 64):
                 self._insert(batch)
                 progress.advance(len(batch))
 

@@ -9,7 +9,7 @@ from ..errors import explaining_os_errors
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Verdict
 from ..protocol.verify import Refused
-from ..workers import core_count, map_in_order
+from ..workers import core_count, in_parallel
 from . import content
 from .content import Notice
 
@@ -28,7 +28,8 @@ class _Looked(NamedTuple):
 
 
 def survey(paths: Iterable[Path], keyring: Keyring) -> Survey:
-    looked = list(map_in_order(partial(_look, keyring), _files(paths), core_count()))
+    found = in_parallel(partial(_look, keyring), _files(paths), core_count())
+    looked = sorted(found, key=lambda file: file.path)
     bundles = {
         str(file.verdict.pith_number).rpartition(":")[2]
         for file in looked
@@ -47,7 +48,7 @@ def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
     for path in paths:
         with explaining_os_errors(path):
             if path.is_dir():
-                yield from sorted((path / name, False) for name, _ in content.walk(path))
+                yield from ((path / name, False) for name, _ in content.walk(path))
             else:
                 yield path, True
 

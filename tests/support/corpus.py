@@ -5,15 +5,23 @@ from itertools import accumulate
 
 from .signer import SIGNER, Paper, encoded, integrity_block
 
-CATEGORIES = ["cs.LG", "cs.CV", "cs.CL", "cs.AI", "cs.DC", "cs.PF", "cs.CR", "cs.DB", "cs.DS", "cs.SE", "math.AG", "math.AP", "math.CO", "math.NT", "math.PR", "math-ph", "hep-th", "hep-ph", "gr-qc", "quant-ph", "astro-ph.CO", "astro-ph.GA", "cond-mat.str-el", "stat.ML"]
+CATEGORIES = (
+    "cs.LG cs.CV cs.CL cs.AI cs.DC cs.PF cs.CR cs.DB cs.DS cs.SE math.AG math.AP math.CO "
+    "math.NT math.PR math-ph hep-th hep-ph gr-qc quant-ph astro-ph.CO astro-ph.GA cond-mat.str- "
+    "el stat.ML "
+).split()
 FORMULAS = (
     r"$O(n^{%d} \log n)$",
     r"$\mathbb{R}^{%d}$",
     r"$\sqrt{s} = %d$",
     r"$\alpha_{%d} \le \frac{1}{2}$",
 )
-_COMMON = ["the", "of", "and", "in", "we", "a", "for", "with", "that", "is", "to", "on", "by", "model", "data", "results", "method", "show", "from", "which", "quantum", "network", "field", "theory", "analysis", "graph", "energy", "learning", "bound", "stable", "sparse", "random", "tensor", "lattice", "galaxy", "protocol", "proof", "measure", "kernel", "spectrum", "symmetry", "inference", "entropy"]
-_SYLLABLES = [a + b for a in ["b", "c", "d", "f", "g", "l", "m", "n", "p", "r", "s", "t", "v", "tr", "st"] for b in "aeiou"]
+_COMMON = (
+    "the of and in we a for with that is to on by model data results method show from which "
+    "quantum network field theory analysis graph energy learning bound stable sparse random "
+    "tensor lattice galaxy protocol proof measure kernel spectrum symmetry inference entropy "
+).split()
+_SYLLABLES = [a + b for a in (*"bcdfglmnprstv", "tr", "st") for b in "aeiou"]
 _INVENTED = random.Random(0)
 WORDS = _COMMON + [
     "".join(_INVENTED.choices(_SYLLABLES, k=_INVENTED.randint(2, 4))) for _ in range(20_000)
