@@ -24,7 +24,7 @@ clean: .venv/installed
 	$(MIRROR) clean $(output)
 
 test: .venv/installed-test
-	.venv/bin/pytest -n auto $(ARGS)
+	.venv/bin/pytest -n auto --dist loadfile $(ARGS)
 
 lint: .venv/installed-lint
 	.venv/bin/ruff check .

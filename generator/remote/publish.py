@@ -41,10 +41,10 @@ class _Git:
             raise MirrorError("Publishing needs git, which is not installed.") from None
         if finished.returncode and check:
             raise MirrorError(f"Nothing was published: {finished.stderr.strip()[-1000:]}")
-        return "" if finished.returncode else finished.stdout.strip()
+        return "" if finished.returncode else finished.stdout
 
     def __call__(self, *arguments: str, check: bool = True) -> str:
-        return self.run("git", *arguments, check=check)
+        return self.run("git", *arguments, check=check).strip()
 
 
 def find_remote(config: Config, remote: str, branch: str) -> str:
@@ -84,9 +84,9 @@ def publish(
 
         command = [sys.executable, "-m", "ghp_import", "--no-jekyll", f"--branch={branch}"]
         command.append(f"--message=Publish {report.records} records\n\n{report.root_digest}")
-        domain = git("show", f"{before}:CNAME", check=False) if before else ""
+        domain = git.run("git", "show", f"{before}:CNAME", check=False) if before else ""
         if domain and not (config.output / "CNAME").exists():
-            command.append(f"--cname={domain}\n")
+            command.append(f"--cname={domain}")
         with locked(config.output, progress, shared=True):
             git.run(*command, str(config.output))
 

@@ -37,7 +37,7 @@ def to_mathml(formula: str) -> str | None:
         # The library's own serialiser unescapes text, so take its tree and check every node.
         tree = convert_to_element(formula)
         tree.attrib.clear()
-        if not all(map(_made_safe, tree.iter())):
+        if not _made_safe(tree, limits.FORMULA_NESTING):
             return None
         return tostring(tree, encoding="unicode", short_empty_elements=False)
     except Exception:  # It raises many kinds, with no common base, for what it cannot read.
@@ -53,7 +53,9 @@ def balanced(text: str) -> bool:
     return depth == 0
 
 
-def _made_safe(node: Element) -> bool:
+def _made_safe(node: Element, levels_left: int) -> bool:
+    if not levels_left or not all(_made_safe(child, levels_left - 1) for child in node):
+        return False
     text = node.text or ""
     if node.tag not in _TAGS or _TAGS[node.tag] not in (None, len(node)) or "\\" in text:
         return False

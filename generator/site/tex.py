@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _STACKED = re.compile("<m(?!ath|row|[ino][ >]|text|space|style)")
-_SPELLED = {"LaTeX": "LaTeX", "TeX": "TeX", "\\": " ", ",": " ", " ": " "}
+_SPELLED = {"LaTeX": "LaTeX", "TeX": "TeX", "%": "%", "\\": " ", ",": " ", " ": " "}
 _BIBTEX_ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "%&#$_"},
@@ -133,19 +133,21 @@ def _to_unicode(typed: str) -> str:
     name = typed[1:] if len(typed) == 2 else typed.strip("{} ")[1:]
     if name in _SPELLED:
         return _SPELLED[name]
-    converter = _converter()
-    if re.fullmatch("[A-Za-z]+|.", name):
-        # The library drops a macro that it does not know, and garbles one that lacks arguments.
-        spec = converter.latex_context.get_macro_spec(name)
-        replacement = getattr(spec, "simplify_repl", None)
-        is_constant = isinstance(replacement, str) and ("%" not in replacement or name == "%")
-        # \today would put the clock into the site.
-        return replacement if is_constant and replacement and name != "today" else typed
-    return str(converter.latex_to_text(typed))
+    converter, syntax = _pylatexenc()
+    if not re.fullmatch("[A-Za-z]+|.", name):
+        return str(converter.latex_to_text(typed))
+    # The library drops a macro that it does not know, and garbles one that lacks its arguments.
+    replacement = getattr(converter.latex_context.get_macro_spec(name), "simplify_repl", None)
+    arguments = getattr(syntax.get_macro_spec(name), "args_parser", None)
+    is_constant = isinstance(replacement, str) and "%" not in replacement
+    # \today would put the clock into the site.
+    if is_constant and not getattr(arguments, "argspec", "") and name != "today":
+        return replacement or typed
+    return typed
 
 
 @cache
-def _converter() -> Any:
-    from pylatexenc.latex2text import LatexNodes2Text  # Slow to import, and often unused.
+def _pylatexenc() -> tuple[Any, Any]:
+    from pylatexenc import latex2text, latexwalker  # Slow to import, and often unused.
 
-    return LatexNodes2Text()
+    return latex2text.LatexNodes2Text(), latexwalker.get_default_latex_context_db()

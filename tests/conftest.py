@@ -1,0 +1,61 @@
+import pytest
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from .support.hosts import file_host
+from .support.project import Project, tool
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    return Project(tmp_path / "mirror")
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    """Another mirror, whose site is served on loopback as `upstream.host`."""
+    project = Project(tmp_path / "upstream")
+    with file_host(project.site) as project.host:
+        yield project
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = tool("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=QUIET_BROWSER)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test on a script error, a breach of the policy or a request to another host."""
+    context = browser.new_context()
+    page = context.new_page()
+    problems = []
+
+    def note_console(message):
+        if "Content Security Policy" in message.text:
+            problems.append(message.text)
+
+    def note_request(request):
+        if not request.url.startswith("http://127.0.0.1:"):
+            problems.append(request.url)
+
+    page.on("pageerror", problems.append)
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    page.on("console", note_console)
+    page.on("request", note_request)
+    yield page
+    context.close()
+    assert problems == []

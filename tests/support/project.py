@@ -1,0 +1,131 @@
+"""A mirror project on disk, driven through the installed command."""
+
+import gzip
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from .signer import SIGNER, encoded, hashed
+
+REPOSITORY = Path(__file__).parent.parent.parent
+SAMPLES = REPOSITORY / "content" / "bundles"
+COMMAND = str(Path(sys.executable).with_name("pith-mirror"))
+BASE_URL = "https://mirror.example/sub/"
+TRUST = 'trust.keys = ["key.json"]\n'
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.content = folder / "content"
+        self.site = folder / "_site"
+        self.cache = folder / ".pith-cache"
+        self.content.mkdir(parents=True)
+        self.write("key.json", json.dumps(SIGNER.key_object))
+        self.configure()
+
+    def configure(self, settings=""):
+        self.write("mirror.toml", TRUST + settings)
+
+    def write(self, name, data):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return path
+
+    def add(self, *documents):
+        return [self.write(f"content/{hashed(d)[:12]}.json", encoded(d)) for d in documents]
+
+    def add_samples(self):
+        shutil.copytree(SAMPLES, self.content / "bundles")
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([COMMAND, *map(str, arguments)], cwd=self.folder, **pipes | options)
+
+    def run(self, *arguments, expect=0, **options):
+        with self.start(*arguments, **options) as process:
+            try:
+                out, err = process.communicate(timeout=180)
+            finally:
+                process.kill()
+        assert "Traceback" not in err, err
+        assert process.returncode == expect, out + err
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def report(self, *arguments, expect=0):
+        return json.loads(self.run(*arguments, "--json", expect=expect).stdout)
+
+    def build(self, *arguments, expect=0):
+        return self.report("build", "--no-search", *arguments, expect=expect)
+
+    def text(self, route):
+        return (self.site / route).read_text(encoding="utf-8")
+
+    def json(self, route):
+        return json.loads(self.text(route))
+
+    def page(self, suffix):
+        return self.text(f"pith/{suffix}/index.html")
+
+
+def tree(folder):
+    """Every file's bytes and every empty folder, leaving out Pagefind's own files."""
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+        if (path.is_file() or not any(path.iterdir())) and folder / "pagefind" not in path.parents
+    }
+
+
+def modification_times(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+def search_fragments(site):
+    """The text that search holds, by page."""
+    files = (site / "pagefind" / "fragment").glob("*")
+    found = [
+        json.loads(gzip.decompress(f.read_bytes()).removeprefix(b"pagefind_dcd")) for f in files
+    ]
+    return {fragment["url"]: fragment["content"] for fragment in found}
+
+
+def tool(name):
+    places = os.pathsep.join((os.environ["PATH"], str(REPOSITORY / ".tools/bin"), "/usr/sbin"))
+    if found := shutil.which(name, path=places):
+        return found
+    if os.environ.get("CI"):
+        pytest.fail(f"{name} is not installed, and CI skips nothing")
+    return pytest.skip(f"{name} is not installed")
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def git(folder, *arguments):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@mirror.example")
+    command = ["git", *identity, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout

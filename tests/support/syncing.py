@@ -1,0 +1,39 @@
+"""What the tests of sync share."""
+
+import json
+import shutil
+
+from .signer import encoded, suffix_of
+
+LATER = "2027-01-01T00:00:00Z"
+
+
+def offer(upstream, *documents):
+    shutil.rmtree(upstream.content)
+    upstream.content.mkdir()
+    upstream.add(*documents)
+    upstream.build()
+
+
+def counts(report):
+    return tuple(report[name] for name in ("added", "updated", "unchanged", "failed"))
+
+
+def held(mirror):
+    return [json.loads(path.read_bytes()) for path in mirror.content.rglob("*.json")]
+
+
+def act_as_pith(upstream, *documents):
+    """Answer Pith's routes for these documents, its resolver by a redirect, and list nothing."""
+    for document in documents:
+        suffix, source = suffix_of(document), document["source"]
+        route = "pith/{}/bundle.json" if "state" in document else "pith/{}.json"
+        upstream.host.overrides |= {route.format(suffix[:n]): encoded(document) for n in (8, 26)}
+        upstream.host.overrides[f"resolved/{suffix}"] = encoded(
+            {"pith_number": document["pith_number"]}
+        )
+        redirect = {"Location": f"{upstream.host.base_path}resolved/{suffix}"}
+        for typed in (source["id"], f"{source['id']}v{source['version']}"):
+            upstream.host.overrides[f"api/pith-number/resolve?arxiv={typed}&json=true"] = (
+                lambda request, headers=redirect: request.answer(302, headers=headers)
+            )
