@@ -32,7 +32,14 @@ def time_builds(project: Path, records: int, rounds: int, hugo: str | None) -> d
     """Each cold build gets a new folder: deleting one would slow the disk for the next build."""
     runs: dict[str, list[Run]] = defaultdict(list)
 
+    def warm() -> None:
+        """Each cold build finds the bundles in the page cache."""
+        for path in (project / "bundles").iterdir():
+            path.read_bytes()
+
     def build(name: str, output: str, verified: int, *flags: str) -> None:
+        if verified == records:
+            warm()
         result = run([MIRROR, "build", "--json", "--output", output, *flags], project)
         report = json.loads(result.output)
         if report["files_verified"] != verified or report["rejected"]:
@@ -41,6 +48,7 @@ def time_builds(project: Path, records: int, rounds: int, hugo: str | None) -> d
 
     for number in range(rounds):
         if hugo:
+            warm()
             runs["hugo"].append(run([hugo, "--quiet", "--destination", f"hugo-{number}"], project))
             written = sum(path.is_file() for path in (project / f"hugo-{number}").rglob("*"))
             if written != 7 * records:

@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -18,19 +16,25 @@ class Run(NamedTuple):
     output: str
 
 
+# A child's peak memory starts at its parent's, so a tiny process starts each command.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(time.perf_counter() - started, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
+
+
 def run(command: list[str], folder: Path) -> Run:
     os.sync()  # So that no command pays for the writes of the one before.
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise SystemExit(f"{' '.join(command)} failed")
-        output.seek(0)
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Run(seconds, usage.ru_maxrss * unit / 1e6, output.read().decode())
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    result = subprocess.run(launch, cwd=folder, capture_output=True, text=True)
+    if result.returncode:
+        raise SystemExit(f"{' '.join(command)} failed: {result.stderr}")
+    elapsed, peak = result.stderr.split()[-2:]
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Run(float(elapsed), int(peak) * unit / 1e6, result.stdout)
 
 
 def seconds(runs: list[Run]) -> float:

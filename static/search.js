@@ -37,11 +37,14 @@ function excerpt(markup) {
 }
 
 function result({ url, meta, excerpt: markup }) {
-  const verified = meta.verdict === "verified";
-  const facts = element("p", { className: "meta" }, `arXiv:${meta.arxiv} `);
-  if (!verified) facts.append(element("span", { className: "tag caution" }, "Receipt only: authors and abstract unverified"));
   const title = element("a", { className: "title", href: `${url}/` }, meta.title);
-  return element("li", {}, title, element("p", {}, ...excerpt(markup)), facts);
+  const label = element("span", { className: "label" }, "Authors, A–Z:");
+  const authors = meta.authors ? element("p", { className: "one-line" }, label, ` ${meta.authors}`) : "";
+  const facts = element("p", { className: "meta" }, `arXiv:${meta.arxiv} `);
+  if (meta.signed !== "1") {
+    facts.append(element("span", { className: "tag caution" }, "Receipt only: authors and abstract unverified"));
+  }
+  return element("li", {}, title, authors, element("p", { className: "excerpt" }, ...excerpt(markup), "…"), facts);
 }
 
 async function showMore(turn) {

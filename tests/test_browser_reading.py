@@ -48,6 +48,7 @@ def test_search_finds_titles_authors_and_abstracts_from_the_home_page(page, host
         ("hopper", "Nvidia Hopper"),
         ("cristobal", "Fast Reductions"),
         ("convolutional recurrent", "Reduction and Scan"),
+        ("navarro reductions", "Fast Reductions"),
         ("programmability", "Performance & Precision"),
     ):
         page.goto(host.url)
@@ -79,7 +80,7 @@ def test_hostile_text_stays_text_in_results(page, host):
     page.goto(host.url + "search/?q=hostile")
     expect(titles(page)).to_have_count(3)
     expect(titles(page).first).to_contain_text("<script>alert(1)</script><img src=x")
-    expect(page.locator("#results li p").first).to_contain_text("<script>alert(1)</script>")
+    expect(page.locator("#results .excerpt").first).to_contain_text("<script>alert(1)</script>")
     expect(page.locator("#results :is(img, script)")).to_have_count(0)
 
 

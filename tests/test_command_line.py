@@ -42,7 +42,7 @@ def test_trust_key_adds_to_the_pinned_keys(mirror):
     key = mirror.write("other.json", json.dumps(other.key_object, indent=2).encode("utf-16"))
     mirror.add(other.bundle(), SIGNER.bundle(), json.loads(REAL_BUNDLE))
     assert mirror.report("verify", "content", expect=1)["verified"] == 2
-    assert mirror.report("verify", "content", "--trust-key", key)["verified"] == 3
+    assert mirror.report("verify", "content", "--trust-key", key, SAMPLES)["verified"] == 7
 
 
 def test_bundle_text_and_file_names_cannot_drive_the_terminal(mirror):

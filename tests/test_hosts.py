@@ -97,7 +97,7 @@ def test_the_s3_recipe_uploads_by_checksum_then_the_index_then_deletes(mirror):
         removed.unlink()
         mirror.add(SIGNER.bundle(built_at="2027-01-01T00:00:00Z"))
         steps = upload()
-    place = steps.index(("mirror/index.json", "Copied"))
+    place = steps.index(("index.json", "Copied"))
     assert (f"pith/{PAPER.suffix}/bundle.json", "Copied") in steps[:place]
     assert {action for _, action in steps[:place]} == {"Copied"}
     assert {action for _, action in steps[place + 1 :]} == {"Deleted"}

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -39,12 +40,14 @@ def test_a_chain_of_three_mirrors_ends_with_one_digest_and_one_site(upstream, tm
     assert tree(previous.site) == tree(upstream.site)
 
 
-def test_only_what_changed_is_fetched(upstream, sync):
+def test_only_what_changed_is_fetched(mirror, upstream, sync):
     write_corpus(upstream.content, range(210), varied=True)
     upstream.build()
     assert counts(sync()) == (210, 0, 0, 0)
-    assert counts(sync()) == (0, 0, 210, 0)
-    assert upstream.host.requests == ["mirror/index.json"]
+    for _ in ("with the cache", "without it"):
+        assert counts(sync()) == (0, 0, 210, 0)
+        assert upstream.host.requests == ["mirror/index.json"]
+        shutil.rmtree(mirror.cache)
     upstream.add(SIGNER.bundle())
     upstream.build()
     assert counts(sync()) == (1, 0, 210, 0)

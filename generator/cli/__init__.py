@@ -4,14 +4,14 @@ import os
 import sys
 
 from ..errors import ConfigError, MirrorError
-from .arguments import parser
+from .arguments import parse_arguments
 from .terminal import Terminal
 
 INTERRUPTED = 130
 
 
 def main() -> int:
-    arguments = parser().parse_args()
+    arguments = parse_arguments(sys.argv[1:])
     with Terminal(as_json=getattr(arguments, "json", False)) as terminal:
         try:
             succeeded = arguments.run(arguments, terminal)

@@ -1,6 +1,6 @@
-"""Commands and flags. argparse starts in a tenth of the time that an idle build may take."""
+"""Commands and flags. They use argparse because start-up is much of what an idle build costs."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
@@ -62,7 +62,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def parser() -> ArgumentParser:
+def parse_arguments(words: list[str]) -> Namespace:
     top = ArgumentParser(
         prog="pith-mirror",
         description="Build a verified static mirror of Pith's signed records. Independent of Pith.",
@@ -107,6 +107,11 @@ def parser() -> ArgumentParser:
     add(
         commands.audit, "check anyone's mirror", "--trust-key --sample --max-age --json"
     ).add_argument("target", metavar="URL_OR_DIR")
-    add(commands.publish, "build, and push the site to a git branch", "--remote --branch")
+    add(
+        commands.publish, "build, and push the site to a git branch", "--remote --branch --base-url"
+    )
     add(commands.clean, "delete what builds wrote, and nothing else", "--output")
-    return top
+    # Only a command's own parser lets flags stand between its other arguments.
+    if words and words[0] in choices.choices:
+        return choices.choices[words[0]].parse_intermixed_args(words[1:])
+    return top.parse_args(words)

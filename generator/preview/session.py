@@ -35,6 +35,7 @@ def serve(load: Callable[[], Config], port: int, progress: Progress) -> None:
         scratch = Path(name).resolve()
         with _listen(port, scratch / "site") as server:
             answering = threading.Thread(target=server.serve_forever, daemon=True)
+            progress.say("Preparing the preview. _site is not touched.")
             for _ in edits(watched):
                 shown_before = server.showing.base_path
                 try:

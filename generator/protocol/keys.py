@@ -66,7 +66,8 @@ class Keyring:
     """Pith's key and the operator's, less the revoked ones."""
 
     def __init__(self, keys: Iterable[Key] = (), revoked: Iterable[str] = ()) -> None:
-        self._pinned = {key.fingerprint: key for key in (*sorted(keys), PITH_KEY)}
+        others = (key for key in sorted(keys) if key.raw != PITH_KEY.raw)
+        self._pinned = {key.fingerprint: key for key in (PITH_KEY, *others)}
         self.revoked = tuple(sorted(set(revoked)))
         self.trusted = tuple(
             key for key in self._pinned.values() if key.fingerprint not in self.revoked

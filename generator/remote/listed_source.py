@@ -10,7 +10,7 @@ from ..protocol.documents import instant
 from ..protocol.identifiers import Selection
 from ..protocol.verify import Passed
 from ..site import routes
-from ..site.index import Entry, Index, OlderEdition, ShardReference, entry_of
+from ..site.index import Entry, Index, OlderEdition, ShardReference, entry_in, shard_of
 from ..store.cache import remove
 from ..store.catalog import Catalog
 from ..store.editions import edition_of
@@ -47,7 +47,8 @@ async def copy_mirror(
         intake.progress.stage(f"Syncing from {name}", index.records)
         for reference in index.shards:
             try:
-                entries = entries_in(await _cached_shard(reader, reference, shards), reference)
+                shard = await _shard(reader, reference, shards, intake.folder.catalog)
+                entries = entries_in(shard, reference)
             except SourceError as error:
                 copier.note_failure(reference.path, error)
             else:
@@ -77,8 +78,7 @@ async def copy_folder(name: str, catalog: Catalog, only: Selection | None, intak
     [(count,)] = catalog.query("SELECT count(*) FROM records")
     intake.progress.stage(f"Syncing from {name}", count)
     for (suffix,) in catalog.query("SELECT suffix FROM records"):
-        winner, evidence = catalog.choice(suffix)
-        await copier.copy(entry_of(winner.edition, (older.edition for older in evidence)))
+        await copier.copy(entry_in(catalog, suffix))
     intake.failures += copier.unsettled
     intake.failures += [Failure(name, n.path, f"rejected: {n.reason}") for n in catalog.rejected()]
     for suffix, notice in catalog.withheld():
@@ -147,12 +147,14 @@ class _Copier:
         return passed
 
 
-async def _cached_shard(reader: Reader, reference: ShardReference, folder: Path) -> bytes:
+async def _shard(reader: Reader, reference: ShardReference, folder: Path, ours: Catalog) -> bytes:
     path = folder / reference.sha256
     with suppress(OSError):
         if sha256(data := path.read_bytes()) == reference.sha256:
             return data
-    data = await read_shard(reader, reference)
+    # With no cache, as in a fresh checkout, a faithful copy can still write the shard itself.
+    if sha256(data := shard_of(ours, reference.prefix)) != reference.sha256:
+        data = await read_shard(reader, reference)
     folder.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return data

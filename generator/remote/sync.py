@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -187,10 +187,15 @@ async def _settled_index(host: Reader) -> Index:
 
 def _take_from_folder(config: Config, source: _Source, cache: Path, intake: Intake) -> None:
     folder = Path(source.location)
-    if not os.path.isdir(folder) or not os.access(folder, os.R_OK | os.X_OK):
-        raise TransportError("no such folder, or it cannot be read. A URL starts with https://")
+    if not os.path.isdir(folder):
+        raise TransportError("no such folder. A URL starts with https://")
     cache.mkdir(parents=True, exist_ok=True)
-    with scanned(cache, folder, config.keyring, (), core_count(), intake.progress) as catalog:
+    with ExitStack() as stack:
+        scan = scanned(cache, folder, config.keyring, (), core_count(), intake.progress)
+        try:
+            catalog = stack.enter_context(scan)
+        except OSError as error:
+            raise TransportError(f"{error.filename}: {error.strerror}") from None
         asyncio.run(copy_folder(source.location, catalog, _only(source), intake))
 
 

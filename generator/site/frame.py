@@ -75,7 +75,9 @@ def frame_files(
 
 def _recent(catalog: Catalog, count: int) -> list[FeedEntry]:
     rows = catalog.query(
-        "SELECT suffix FROM records ORDER BY max(built, submitted_at) DESC, suffix LIMIT ?", count
+        """SELECT suffix FROM records
+        ORDER BY iif(built = '', submitted_at, built) DESC, suffix LIMIT ?""",
+        count,
     )
     entries = []
     for edition, paper in (catalog.described(suffix) for (suffix,) in rows):

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
 from ..config import Profile
 from ..protocol.documents import ArxivId, PithNumber, Sha256, Suffix
+from ..store.catalog import Catalog
 from ..store.editions import Edition
 
 FORMAT = "pith-mirror-index"
@@ -77,6 +79,15 @@ def entry_of(winner: Edition, evidence: Iterable[Edition] = ()) -> Entry:
         integrity=winner.has_integrity,
         editions=tuple(OlderEdition(e.bundle_sha256, e.state_sha256, e.sha256) for e in evidence),
     )
+
+
+def entry_in(catalog: Catalog, suffix: str) -> Entry:
+    winner, evidence = catalog.choice(suffix)
+    return entry_of(winner.edition, (older.edition for older in evidence))
+
+
+def shard_of(catalog: Catalog, prefix: str) -> bytes:
+    return msgspec.json.encode(Shard([entry_in(catalog, s) for s in catalog.starting_with(prefix)]))
 
 
 def prefix_length(records: int) -> int:

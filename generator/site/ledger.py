@@ -31,7 +31,7 @@ class Ledger:
         self._db = db
         self._output = output
         # Otherwise a kill, another cache or a person may have left files that are not in here.
-        self._knows_folder = recall(db, "folder") == output.folder_stamp()
+        self._knows_folder: bool = recall(db, "folder") == output.folder_stamp()
         self._has_suspects = False
 
     def is_current(self, inputs: bytes, jobs: int) -> bool:
@@ -41,7 +41,8 @@ class Ledger:
         checked = in_parallel(self._touched, batches, jobs, batch_size=1)
         touched = [name for names in checked for name in names]
         self._db.executemany("UPDATE units SET inputs = NULL WHERE name = ?", touched)
-        return self._knows_folder and not touched and recall(self._db, "inputs") == inputs
+        self._knows_folder &= not touched
+        return self._knows_folder and recall(self._db, "inputs") == inputs
 
     def _touched(self, rows: list[tuple[str, bytes, str]]) -> list[tuple[str]]:
         stamp_of = self._output.stamp

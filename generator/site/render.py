@@ -10,7 +10,7 @@ from ..protocol.canonical import compact, sha256
 from ..store.catalog import Catalog
 from . import recipes, routes
 from .frame import Frame, frame_files
-from .index import Shard, entry_of
+from .index import shard_of
 from .output import Output, Written
 from .papers import paper_files
 from .plan import FIXED_PAGES
@@ -58,7 +58,9 @@ class Renderer:
             case recipes.PaperRecipe():
                 yield from paper_files(catalog, templates, recipe.arxiv_id)
             case recipes.ShortRecipe():
-                records = [listed(*catalog.described(s)) for s in _under(catalog, recipe.prefix)]
+                records = [
+                    listed(*catalog.described(s)) for s in catalog.starting_with(recipe.prefix)
+                ]
                 template = "short.html" if len(records) == 1 else "choice.html"
                 route = routes.short(recipe.prefix)
                 yield templates.page(template, route, prefix=recipe.prefix, records=records)
@@ -67,7 +69,8 @@ class Renderer:
                 route = routes.numbered(recipe.route, recipe.number)
                 yield templates.page("listing.html", route, listing=recipe, records=records)
             case recipes.ShardRecipe():
-                yield _shard(catalog, recipe.prefix)
+                shard = shard_of(catalog, recipe.prefix)
+                yield routes.shard(sha256(shard)), shard
             case recipes.LookupRecipe():
                 yield recipe.route, compact(recipe.rows)
             case recipes.SitemapRecipe():
@@ -87,17 +90,3 @@ class Renderer:
             recipe.records,
         ):
             yield routes.page(suffix), built[:10]
-
-
-def _under(catalog: Catalog, prefix: str) -> list[str]:
-    query = "SELECT suffix FROM records WHERE suffix BETWEEN ? AND ? ORDER BY suffix"
-    return [suffix for (suffix,) in catalog.query(query, prefix, prefix + "~")]
-
-
-def _shard(catalog: Catalog, prefix: str) -> tuple[str, bytes]:
-    entries = [
-        entry_of(winner.edition, (older.edition for older in evidence))
-        for winner, evidence in map(catalog.choice, _under(catalog, prefix))
-    ]
-    data = msgspec.json.encode(Shard(entries))
-    return routes.shard(sha256(data)), data

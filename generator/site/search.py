@@ -55,19 +55,18 @@ def search_files(catalog: Catalog, scratch: Path) -> Iterator[tuple[str, bytes]]
 
 
 def _stub(edition: Edition, paper: Paper) -> str:
-    authors = escape(Prose(paper.authors).text)
     filters = [("year", edition.submitted_at[:4]), *(("category", c) for c in edition.categories)]
-    facts = {"arxiv": arxiv_label(edition), "verdict": edition.verdict}
-    return "".join(
-        (
-            '<!doctype html><html lang="en"><head><meta charset="utf-8">',
-            *(
-                f'<meta data-pagefind-filter="{n}[content]" content="{escape(v)}">'
-                for n, v in filters
-            ),
-            *(f'<meta data-pagefind-meta="{n}[content]" content="{v}">' for n, v in facts.items()),
-            f"</head><body><h1>{escape(title_of(edition, paper).text)}</h1>",
-            f'<p data-pagefind-meta="authors">{authors}</p>',
-            f"<p>{escape(Prose(paper.abstract).text)}</p></body></html>",
-        )
+    # Pagefind searches these too. In an excerpt, the authors would pass for a byline.
+    facts = {
+        "title": title_of(edition, paper).text,
+        "authors": Prose(paper.authors).text,
+        "arxiv": arxiv_label(edition),
+        "signed": "1" if edition.verdict == "verified" else "0",
+    }
+    tags = "".join(
+        f'<meta data-pagefind-{kind}="{name}[content]" content="{escape(value)}">'
+        for kind, pairs in (("filter", filters), ("meta", facts.items()))
+        for name, value in pairs
     )
+    body = escape(Prose(paper.abstract).text or facts["title"])
+    return f'<html lang="en"><head><meta charset="utf-8">{tags}</head><body>{body}</body></html>'

@@ -84,6 +84,10 @@ class Catalog:
         """Changes whenever the chosen editions may have."""
         return bytes(recall(self.db, "generation"))
 
+    def starting_with(self, prefix: str) -> list[str]:
+        query = "SELECT suffix FROM records WHERE suffix BETWEEN ? AND ? ORDER BY suffix"
+        return [suffix for (suffix,) in self.query(query, prefix, prefix + "~")]
+
     def held(self, suffix: str) -> list[Held]:
         rows = self.query(
             "SELECT held FROM files JOIN details USING (path) WHERE suffix = ?", suffix

@@ -38,7 +38,7 @@ def outcome_of(held: Choice | None, rank: Rank, substance: Substance) -> Outcome
 
 class SyncedFolder:
     def __init__(self, catalog: OpenCatalog, *, dry_run: bool) -> None:
-        self._catalog = catalog
+        self.catalog = catalog
         self._folder = catalog.folder
         self.dry_run = dry_run
 
@@ -47,11 +47,11 @@ class SyncedFolder:
             return
         (self._folder / _INCOMING).unlink(missing_ok=True)
         query = "SELECT suffix FROM files WHERE suffix != '' GROUP BY suffix HAVING count(*) > 1"
-        for (suffix,) in list(self._catalog.query(query)):
+        for (suffix,) in list(self.catalog.query(query)):
             self._drop_superseded(suffix)
 
     def held(self, suffix: str) -> Choice | None:
-        files = self._catalog.held(suffix)
+        files = self.catalog.held(suffix)
         return choice_among(files) if files else None
 
     def take(self, passed: Passed) -> Outcome:
@@ -63,7 +63,7 @@ class SyncedFolder:
 
     def take_as_evidence(self, passed: Passed) -> bool:
         edition = edition_of(passed)
-        held = [file.edition for file in self._catalog.held(edition.suffix)]
+        held = [file.edition for file in self.catalog.held(edition.suffix)]
         if is_evidence := edition in choose([edition, *held])[1]:
             self._store(edition, passed)
         return is_evidence
@@ -71,14 +71,14 @@ class SyncedFolder:
     def fetched(self) -> Iterator[Edition]:
         """Each record that is here only because sync fetched it."""
         query = "SELECT DISTINCT suffix FROM files WHERE disposition = 'accepted'"
-        for (suffix,) in self._catalog.query(query):
-            files = self._catalog.held(suffix)
+        for (suffix,) in self.catalog.query(query):
+            files = self.catalog.held(suffix)
             if all(map(is_ours, files)):
                 yield files[0].edition
 
     def prune(self, suffix: str) -> None:
         # Oldest first, so that a kill cannot leave an older edition as the winner.
-        for file in sorted(self._catalog.held(suffix), key=lambda file: file.edition.rank):
+        for file in sorted(self.catalog.held(suffix), key=lambda file: file.edition.rank):
             self._delete(file)
 
     def _store(self, edition: Edition, passed: Passed) -> None:
@@ -94,11 +94,11 @@ class SyncedFolder:
             incoming.replace(target)
         finally:
             incoming.unlink(missing_ok=True)
-        self._catalog.add(path_for(edition), passed)
+        self.catalog.add(path_for(edition), passed)
         self._drop_superseded(edition.suffix)
 
     def _drop_superseded(self, suffix: str) -> None:
-        files = self._catalog.held(suffix)
+        files = self.catalog.held(suffix)
         if len(files) > 1:
             winner, evidence = choice_among(files)
             needed = {file.edition.sha256 for file in (winner, *evidence)}
@@ -111,6 +111,6 @@ class SyncedFolder:
             return
         path = self._folder / path_for(file.edition)
         path.unlink(missing_ok=True)
-        self._catalog.forget(file.path)
+        self.catalog.forget(file.path)
         with suppress(OSError):
             path.parent.rmdir()

@@ -7,8 +7,8 @@ from .signer import SIGNER, Paper, encoded, integrity_block
 
 CATEGORIES = (
     "cs.LG cs.CV cs.CL cs.AI cs.DC cs.PF cs.CR cs.DB cs.DS cs.SE math.AG math.AP math.CO "
-    "math.NT math.PR math-ph hep-th hep-ph gr-qc quant-ph astro-ph.CO astro-ph.GA cond-mat.str- "
-    "el stat.ML "
+    "math.NT math.PR math-ph hep-th hep-ph gr-qc quant-ph astro-ph.CO astro-ph.GA "
+    "cond-mat.str-el stat.ML "
 ).split()
 FORMULAS = (
     r"$O(n^{%d} \log n)$",

@@ -95,7 +95,7 @@ def search_fragments(site):
     found = [
         json.loads(gzip.decompress(f.read_bytes()).removeprefix(b"pagefind_dcd")) for f in files
     ]
-    return {fragment["url"]: fragment["content"] for fragment in found}
+    return {fragment["url"]: (fragment["content"], fragment["meta"]) for fragment in found}
 
 
 def tool(name):

@@ -11,11 +11,11 @@ output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
 site: .venv/installed
 	$(MIRROR) build $(base_url) $(output) $(ARGS)
 
-serve: .venv/installed
-	$(MIRROR) serve $(base_url) $(ARGS)
+serve publish: .venv/installed
+	$(MIRROR) $@ $(base_url) $(ARGS)
 
-sync publish: .venv/installed
-	$(MIRROR) $@ $(ARGS)
+sync: .venv/installed
+	$(MIRROR) sync $(ARGS)
 
 audit: .venv/installed
 	$(MIRROR) audit "$${BASE_URL:-_site}" $(ARGS)
