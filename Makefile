@@ -7,6 +7,8 @@ base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
 output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
 
 .PHONY: site serve sync publish audit clean test lint bench
+# `make sync publish` must run in that order, even under -j.
+.NOTPARALLEL:
 
 site: .venv/installed
 	$(MIRROR) build $(base_url) $(output) $(ARGS)
@@ -33,7 +35,9 @@ lint: .venv/installed-lint
 	.venv/bin/lint-imports
 
 bench: .venv/installed
-	.venv/bin/python -m benchmarks $(ARGS)
+	command -v hugo >/dev/null || test -x .venv/hugo/bin/hugo || \
+	  micromamba create --yes --quiet --prefix "$$PWD/.venv/hugo" --channel conda-forge hugo
+	PATH="$$PATH:$$PWD/.venv/hugo/bin" .venv/bin/python -m benchmarks $(ARGS)
 
 PIP := .venv/bin/pip install --quiet --disable-pip-version-check
 

@@ -1,7 +1,6 @@
 """`make bench`. docs/performance.md describes the method and holds the last figures."""
 
 import json
-import os
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
@@ -19,9 +18,9 @@ def main() -> int:
     parser.add_argument("--large", type=int, default=100_000, help="0 leaves the large run out")
     parser.add_argument("--large-rounds", type=int, default=1)
     options = parser.parse_args()
-    hugo = shutil.which("hugo", path=f"{Path('.tools/hugo/bin').resolve()}:{os.environ['PATH']}")
-    if not hugo:
-        raise SystemExit("Hugo is missing: micromamba create -p .tools/hugo -c conda-forge hugo")
+    if not (hugo := shutil.which("hugo")):
+        raise SystemExit("Hugo is missing. `make bench` installs it with micromamba.")
+    print(run([hugo, "version"], Path()).output.strip(), flush=True)
 
     with TemporaryDirectory(prefix="pith-mirror-bench-") as scratch:
         project = Path(scratch, "small")

@@ -59,6 +59,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     trust: TrustSettings = TrustSettings()
     sync: SyncSettings = SyncSettings()
 
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise ValueError("name is empty. Name the mirror, or leave the setting out")
+
 
 class Config(Struct, frozen=True):
     """Settings and flags together, checked, with absolute paths."""

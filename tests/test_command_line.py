@@ -59,6 +59,7 @@ def test_bundle_text_and_file_names_cannot_drive_the_terminal(mirror):
         ('nmae = "x"', "nmae"),
         ("[sync]\nrate = 0", "rate"),
         ("name = 5", "name"),
+        ('name = " "', "name is empty"),
         ("name = unquoted", "line 2"),
         ('name = "a"\nNAME = "b"', "set twice"),
         ('profile = "tiny"', "profile"),

@@ -18,6 +18,7 @@ from pith_mirror.site.tex import Prose
         (r"Wei{\ss}, S\o rensen, \L{}ukasz, Erd\H{o}s", "Weiß, Sørensen, Łukasz, Erdős"),
         (r"\textit{In \textbf{situ}} and {\it ab initio}", "In situ and ab initio"),
         (r"50\% of \LaTeX{} \& \$5", "50% of LaTeX & $5"),
+        (r"{\it in situ\/}, \S 3, \copyright 2020, \pounds5", "in situ, § 3, © 2020, £5"),
         (r"89% of peak & beyond, ~3 \emph{times}", "89% of peak & beyond, ~3 times"),
         (r"Lyman-$\alpha$ at $\sim$10", "Lyman-α at ~10"),
         ("from $5 to $10 a month, or $20", "from $5 to $10 a month, or $20"),

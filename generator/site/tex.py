@@ -31,7 +31,11 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _STACKED = re.compile("<m(?!ath|row|[ino][ >]|text|space|style)")
-_SPELLED = {"LaTeX": "LaTeX", "TeX": "TeX", "%": "%", "\\": " ", ",": " ", " ": " "}
+# Common macros that the library lacks, or spells badly for prose.
+_SPELLED = {
+    **{"LaTeX": "LaTeX", "TeX": "TeX", "%": "%", "\\": " ", ",": " ", " ": " ", "/": "", "!": ""},
+    **{"copyright": "©", "S": "§", "P": "¶", "ddag": "‡", "pounds": "£", "euro": "€"},
+}
 _BIBTEX_ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "%&#$_"},

@@ -7,6 +7,8 @@ base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
 output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
 
 .PHONY: site serve sync publish audit clean
+# `make sync publish` must run in that order, even under -j.
+.NOTPARALLEL:
 
 site: .venv/installed
 	$(MIRROR) build $(base_url) $(output) $(ARGS)
