@@ -54,6 +54,15 @@ def test_a_rebuild_verifies_and_writes_only_what_changed(mirror):
     assert {name for name in rewritten(mirror.site, times) if "pagefind" not in name} == set()
 
 
+def test_an_idle_build_leaves_the_cache_alone_and_a_busy_one_leaves_it_usable(mirror):
+    for numbers in (range(3), [3]):
+        write_corpus(mirror.content, numbers)
+        assert mirror.report("build", "--no-search")["files_verified"] == len(numbers)
+        before = modification_times(mirror.cache)
+        assert mirror.report("build", "--no-search")["files_verified"] == 0
+        assert modification_times(mirror.cache) == before
+
+
 def test_only_changed_units_are_rendered_and_search_only_for_its_own_words(mirror, monkeypatch):
     rendered = []
     real = update.in_parallel

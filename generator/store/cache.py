@@ -57,6 +57,7 @@ def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
         if not _intact(path, seal, schema):
             for stale in (path, seal, Path(f"{path}-journal")):
                 remove(stale)
+        sealed = _header(path) if seal.exists() else None
         with closing(sqlite3.connect(path, isolation_level=None)) as connection:
             connection.executescript(
                 "PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; BEGIN;"
@@ -64,8 +65,7 @@ def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
             )
             yield connection
             connection.execute("COMMIT")
-            changed = connection.total_changes
-        if changed or not seal.exists():
+        if _header(path) != sealed:
             seal.write_bytes(_checksum(path, schema))
     except sqlite3.Error as error:
         raise MirrorError(
@@ -100,6 +100,12 @@ def _intact(path: Path, seal: Path, schema: str) -> bool:
             connection.execute("SELECT count(*) FROM memo")
         return seal.read_bytes() == _checksum(path, schema)
     return False
+
+
+def _header(path: Path) -> bytes:
+    """It counts the commits that changed the file. `total_changes` counts temporary tables too."""
+    with path.open("rb") as file:
+        return file.read(100)
 
 
 def _checksum(path: Path, schema: str) -> bytes:
