@@ -57,6 +57,8 @@ def time_builds(project: Path, records: int, rounds: int, hugo: str | None) -> d
             shutil.rmtree(project / ".pith-cache")
         build("cold", f"plain-{number}", records, "--no-search")
         build("nothing changed", f"plain-{number}", 0, "--no-search")
+        # A kernel may evict the site's inodes during a long build. By now they are back in memory.
+        build("nothing changed, again", f"plain-{number}", 0, "--no-search")
         write_corpus(project / "bundles", [records + number])
         build("one added", f"plain-{number}", 1, "--no-search")
         (project / "bundles" / f"{records + number}.json").unlink()
