@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
@@ -7,6 +9,9 @@ from .support.project import Project, tool
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 QUIET_BROWSER = [
     "--disable-background-networking",

@@ -1,6 +1,7 @@
 """Builds that are killed, starved of disk or run at once."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -56,12 +57,12 @@ def test_after_a_kill_at_any_step_the_next_build_equals_a_clean_one(mirror, firs
 
 
 def processes_in(folder):
-    """The processes that work in `folder`, by their command lines."""
-    found = []
+    """The command line of each process that works in `folder`, by its id."""
+    found = {}
     for process in Path("/proc").glob("[0-9]*"):
         try:
             if (process / "cwd").readlink().is_relative_to(folder):
-                found.append((process / "cmdline").read_text())
+                found[int(process.name)] = (process / "cmdline").read_text()
         except OSError:
             pass
     return found
@@ -72,9 +73,11 @@ def processes_in(folder):
 def test_no_worker_and_no_pagefind_outlives_a_build(mirror, stop):
     write_corpus(mirror.content, range(400))
     process = mirror.start("build", "--jobs", 2)
-    eventually(lambda: any("--output-path" in line for line in processes_in(mirror.folder)))
+    [pagefind] = eventually(
+        lambda: [pid for pid, line in processes_in(mirror.folder).items() if "--glob" in line]
+    )
     # Frozen, it would stay for ever unless something kills it.
-    subprocess.run(["pkill", "-STOP", "-f", f"pagefind --site {mirror.site}"])
+    os.kill(pagefind, signal.SIGSTOP)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate(timeout=90)[1]
     eventually(lambda: not processes_in(mirror.folder))

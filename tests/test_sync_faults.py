@@ -233,6 +233,7 @@ def test_after_an_interruption_the_next_run_finishes(mirror, upstream, sync, sto
     eventually(lambda: list(mirror.content.rglob("*.json")))
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     upstream.host.overrides.clear()
     released.set()
     mirror.write("content/synced/.incoming", "half a fi")

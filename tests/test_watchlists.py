@@ -60,7 +60,7 @@ def test_a_bib_entry_with_no_identifier_is_reported_by_key_and_a_broken_one_fail
     text = f"@misc{{a, eprint={{{PAPER.arxiv_id}}}}}\n@book{{nothing_here, year=1999}}\n"
     report = sync(mirror.write("refs.bib", text))
     assert counts(report) == (1, 0, 0, 0)
-    assert "nothing_here" in report["notes"][0]
+    assert "the entry 'nothing_here' has no" in report["notes"][0]
     assert sync(mirror.write("refs.bib", text + "@misc{cut, title={x"), expect=1)["failed"] == 1
 
 

@@ -77,7 +77,8 @@ def _read_bibtex(name: str, text: str, watchlist: Watchlist) -> None:
         if identifier := _identifier_in(fields):
             watchlist.identifiers[identifier] = None
         else:
-            watchlist.skipped.append(Notice(name, f"{entry.key} has no arXiv id or Pith Number"))
+            reason = f"the entry {entry.key!r} has no arXiv id or Pith Number"
+            watchlist.skipped.append(Notice(name, reason))
 
 
 def _identifier_in(fields: dict[str, str]) -> Identifier | None:
