@@ -38,7 +38,7 @@ def test_bibtex_as_the_usual_tools_export_it(mirror, saved):
         *("arXiv:1811.09736", "arXiv:1903.03640", "arXiv:2208.11174", "arXiv:2402.13499v1"),
         *("arXiv:hep-th/9807195", "pith:2B6BYJFXWC33IQL77URYXSD74I"),
     ]
-    assert [notice.reason.split()[0] for notice in watchlist.skipped] == ["a_book", "pubmed"]
+    assert [notice.reason.split("'")[1] for notice in watchlist.skipped] == ["a_book", "pubmed"]
     assert watchlist.broken == []
 
 
