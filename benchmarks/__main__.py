@@ -16,7 +16,7 @@ def main() -> int:
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--large", type=int, default=100_000, help="0 leaves the large run out")
-    parser.add_argument("--large-rounds", type=int, default=3)
+    parser.add_argument("--large-rounds", type=int, default=1)
     options = parser.parse_args()
     if not (hugo := shutil.which("hugo")):
         raise SystemExit("Hugo is missing. `make bench` installs it with micromamba.")
