@@ -5,14 +5,14 @@ from typing import Any
 
 from .builder.pipeline import Options, build_site
 from .builder.report import BuildReport
-from .config import StrPath, fingerprint, load_config
+from .config.project import StrPath, fingerprint, load_config
+from .config.scope import Scope
 from .errors import ConfigError
 from .inventory import Row, open_inventory, row_of
-from .progress import Progress
 from .protocol.keys import Key, Keyring
 from .protocol.verdict import Verdict
 from .protocol.verify import examine
-from .scope import Scope
+from .system.progress import Progress
 
 
 def verify(

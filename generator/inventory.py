@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from .builder.pipeline import require_content
-from .config import Config
-from .progress import Progress
+from .catalog.members import membership_of
+from .catalog.project import project_catalog
+from .catalog.queries import Record
+from .catalog.selection import read_selection, write_selection
+from .config.project import Config
+from .config.scope import Scope
+from .content.files import Notice
+from .lists.collections import named_collection, read_collections
 from .protocol.findings import Integrity
-from .scope import Scope
-from .site.views import authors_of, title_of
-from .sources.collections import named_collection, read_collections
-from .store.catalog import Record
-from .store.content import Notice
-from .store.members import membership_of
-from .store.project import project_catalog
-from .store.selection import read_selection, write_selection
+from .site.views.common import authors_of, title_of
+from .system.progress import Progress
 
 
 class Row(NamedTuple):

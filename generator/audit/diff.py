@@ -11,14 +11,17 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..config import Config
+from ..catalog.project import project_catalog
+from ..catalog.queries import Catalog
+from ..config.locations import mirror_location
+from ..config.project import Config
+from ..content.editions import Substance
 from ..errors import MirrorError
 from ..format import routes
 from ..format.index import Entry
-from ..progress import Progress
 from ..protocol.documents import instant
-from ..sources.mirror_index import entries_in, read_index, read_shard, require_whole
-from ..sources.reader import (
+from ..remote.mirror import entries_in, read_index, read_shard, require_whole
+from ..remote.reader import (
     DEPLOY_PAUSES_SECONDS,
     DisagreementError,
     FolderReader,
@@ -26,11 +29,8 @@ from ..sources.reader import (
     Reader,
     SourceError,
 )
-from ..sources.transport import Transport
-from ..store.catalog import Catalog
-from ..store.editions import Substance
-from ..store.project import project_catalog
-from .location import mirror_location
+from ..remote.transport import Transport
+from ..system.progress import Progress
 
 
 class DiffReport(Struct):

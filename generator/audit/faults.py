@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from ..sources.reader import BadDataError, DisagreementError, MissingError, SourceError
+from ..remote.reader import BadDataError, DisagreementError, MissingError, SourceError
 
 
 class Cause(StrEnum):

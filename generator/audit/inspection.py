@@ -2,21 +2,21 @@
 
 from msgspec.structs import replace
 
+from ..content.editions import edition_of, entry_of
 from ..format import routes
 from ..format.endpoints import integrity_file, record_files
 from ..format.index import Entry, OlderEdition, Profile
+from ..format.page.check import page_problems
+from ..format.page.facts import MARKS_VERSION
+from ..format.page.marks import read_page
 from ..protocol.canonical import digest, parse, sha256
 from ..protocol.documents import instant
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
 from ..protocol.verify import examine
-from ..sources.mirror_index import document_route
-from ..sources.reader import HostDownError, MissingError, Reader, SourceError
-from ..store.editions import edition_of, entry_of
-from .facts import MARKS_VERSION
+from ..remote.mirror import document_route
+from ..remote.reader import HostDownError, MissingError, Reader, SourceError
 from .faults import Cause, Fault, fault_of
-from .marks import read_page
-from .page_check import page_problems
 
 _ENDPOINTS = (
     routes.bundle,

@@ -4,21 +4,22 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 
+from ..config.settings import read_text
 from ..errors import ConfigError
-from ..format import log_tiles, routes
+from ..format import routes
 from ..format.index import Entry
-from ..format.log_entries import EditionKey, LogEntry, decode_entry
-from ..format.log_notes import (
+from ..format.log import tiles as log_tiles
+from ..format.log.entries import EditionKey, LogEntry, decode_entry
+from ..format.log.notes import (
     Checkpoint,
     VerifierKey,
     parse_checkpoint,
     parse_saved_checkpoint,
     parse_verifier_key,
 )
-from ..format.log_tiles import CHECKPOINT, WIDTH, Tile
+from ..format.log.tiles import CHECKPOINT, WIDTH, Tile
 from ..limits import MIB
-from ..settings import read_text
-from ..sources.reader import Reader, SourceError
+from ..remote.reader import Reader, SourceError
 from .faults import Cause, Fault, fault_of
 
 # An audit keeps a hash of each entry in memory.

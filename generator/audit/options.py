@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from ..errors import ConfigError
-from ..format.log_notes import Checkpoint, VerifierKey
+from ..format.log.notes import Checkpoint, VerifierKey
 from ..protocol.keys import Keyring
 
 _AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

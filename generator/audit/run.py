@@ -10,13 +10,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..config.locations import mirror_location
 from ..format import routes
 from ..format.index import Entry, Index, root_digest
-from ..progress import Progress
 from ..protocol.canonical import parse
 from ..protocol.documents import instant
-from ..sources.mirror_index import entries_in, read_index, read_shard
-from ..sources.reader import (
+from ..remote.mirror import entries_in, read_index, read_shard
+from ..remote.reader import (
     DEPLOY_PAUSES_SECONDS,
     FolderReader,
     HostDownError,
@@ -26,10 +26,10 @@ from ..sources.reader import (
     for_each,
     is_url,
 )
-from ..sources.transport import Transport
+from ..remote.transport import Transport
+from ..system.progress import Progress
 from .faults import Cause, Fault, fault_of
 from .inspection import Inspector
-from .location import mirror_location
 from .log import log_faults
 from .options import AuditOptions
 from .site_files import key_faults, manifest_faults, own_address, unlisted_faults

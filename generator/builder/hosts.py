@@ -1,6 +1,6 @@
 """Warning before a site outgrows its host."""
 
-from ..settings import Host
+from ..config.settings import Host
 
 WARNING_SHARE = 0.8
 

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from ..config import Config
+from ..catalog.queries import Catalog, Totals
+from ..config.project import Config
+from ..content.files import PAGES
+from ..lists.collections import read_collections, with_waiting
 from ..site.inputs import SiteInputs
-from ..site.pages import read_pages
+from ..site.markdown.pages import read_pages
 from ..site.theme import load_theme
-from ..site.views import Site
-from ..sources.collections import read_collections, with_waiting
-from ..store.catalog import Catalog, Totals
-from ..store.content import PAGES
+from ..site.views.common import Site
 
 
 def read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:

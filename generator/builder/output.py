@@ -16,7 +16,7 @@ from ..format import routes
 from ..format.file_list import decode_file_list
 from ..site.family import generated_folders, is_generated
 from ..site.theme import STATIC, TEMPLATES, packaged
-from ..store.manifest import Stamped
+from .manifest import Stamped
 
 STAGING = ".pith-mirror-staging"
 _NOT_CONTENTS = (STAGING, "lost+found")

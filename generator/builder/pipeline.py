@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from ..config import Config
+from ..catalog.scan import scanned
+from ..config.project import Config
+from ..content.files import shown
 from ..errors import ConfigError, MirrorError, explaining_os_errors
 from ..history.before_build import objections
 from ..history.keys import require_unpublished
-from ..locks import locked
-from ..progress import Progress
 from ..site.inputs import SiteInputs
-from ..store.cache import cache_folder
-from ..store.content import shown
-from ..store.manifest import LastBuild, Manifest, open_manifest
-from ..store.scan import scanned
-from ..workers import core_count
+from ..system.cache import cache_folder
+from ..system.locks import locked
+from ..system.progress import Progress
+from ..system.workers import core_count
 from .commit import clean, commit
 from .guard import has_unexplained_loss
 from .hosts import host_warnings
 from .inputs import read_inputs
+from .manifest import LastBuild, Manifest, open_manifest
 from .output import Output
 from .report import NO_BASE_URL, BuildError, BuildReport, denylist_notes
 from .staging import staging_folder

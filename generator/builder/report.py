@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from ..content.editions import Edition
+from ..content.files import Notice
 from ..errors import MirrorError
 from ..protocol.identifiers import Selection, explain_refusal, parse_identifier
-from ..store.content import Notice
-from ..store.editions import Edition
 
 NO_BASE_URL = (
     "No base URL is set, so the feeds, the sitemap, canonical links and pith-mirrors.json "

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..store.cache import remove
-from ..store.manifest import Unit, Written
+from ..system.cache import remove
+from .manifest import Unit, Written
 from .output import STAGING, Output, stamp_of
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from ..progress import Progress
+from ..catalog.changes import Changes
 from ..site.family import Family, all_families, is_generated
 from ..site.inputs import SiteInputs
-from ..store.cache import checksum
-from ..store.changes import Changes
-from ..store.manifest import Manifest, Unit
-from ..workers import batched, in_parallel
+from ..system.cache import checksum
+from ..system.progress import Progress
+from ..system.workers import batched, in_parallel
+from .manifest import Manifest, Unit
 from .output import Output
 from .staging import Staged, Staging
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from ..config import Config, load_config
+from ..config.project import Config, load_config
 
 
 def between(lowest: int, highest: int) -> Callable[[str], int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from ..store.content import Notice
+from ..content.files import Notice
 
 LINES_OF_A_KIND = 20
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from ..progress import Progress
+from ..system.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ..settings import HistorySettings
-from ..store.history_queries import Compared, History
-from ..store.scan import OpenCatalog
+from ..catalog.scan import OpenCatalog
+from ..config.settings import HistorySettings
 from .differences import losses
+from .queries import Compared, History
 from .recording import damage_message
 
 LOSSES_NAMED = 5

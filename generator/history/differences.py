@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from ..format.log_entries import EditionKey, LogEntry
+from ..catalog.scan import OpenCatalog
+from ..content.editions import Edition, Standing, lost_events
+from ..format.log.entries import EditionKey, LogEntry
 from ..protocol.documents import instant
-from ..store.editions import Edition, Standing, lost_events
-from ..store.history_queries import Compared, History, edition_key
-from ..store.scan import OpenCatalog
+from .queries import Compared, History, edition_key
 
 _ATTESTATIONS = {
     "author_attestation",

@@ -6,9 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from ..config.settings import HistorySettings, read_text
 from ..errors import ConfigError
-from ..format.log_notes import LogKey, parse_log_key
-from ..settings import HistorySettings, read_text
+from ..format.log.notes import LogKey, parse_log_key
 
 KEY_VARIABLE = "PITH_MIRROR_LOG_KEY"
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..content.files import Notice
 from ..errors import ConfigError, MirrorError
-from ..format.log_entries import LogEntry
+from ..format.log.entries import LogEntry
 from ..protocol.identifiers import Identifier, Selection, explain_refusal, parse_identifier
-from ..store.content import Notice
-from ..store.history_files import log_files, read_log
+from .files import log_files, read_log
 from .recording import damage_message
 
 

@@ -4,17 +4,17 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from ..clock import utc_now
+from ..catalog.scan import OpenCatalog
+from ..config.settings import HistorySettings
+from ..content.files import Notice, shown
 from ..errors import ConfigError, MirrorError
-from ..format.log_entries import LogEntry
-from ..format.log_notes import LogKey, parse_checkpoint
-from ..settings import HistorySettings
-from ..store import history_files
-from ..store.content import Notice, shown
-from ..store.history_queries import History
-from ..store.scan import OpenCatalog
+from ..format.log.entries import LogEntry
+from ..format.log.notes import LogKey, parse_checkpoint
+from ..system.clock import utc_now
+from . import files as history_files
 from .differences import due_entries, losses
 from .keys import KEY_VARIABLE, read_log_key, require_private
+from .queries import History
 
 A_FEW = 5
 

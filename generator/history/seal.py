@@ -1,9 +1,9 @@
 """Recording and signing what was changed by hand."""
 
-from ..config import Config
+from ..catalog.project import project_catalog
+from ..config.project import Config
 from ..errors import MirrorError
-from ..progress import Progress
-from ..store.project import project_catalog
+from ..system.progress import Progress
 from .recording import Recorded, record_changes, require_recordable
 
 

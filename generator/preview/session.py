@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from ..builder.pipeline import Options, build_site, require_content
 from ..builder.report import BuildError, BuildReport
-from ..config import CONFIG_NAME, Config
+from ..config.project import CONFIG_NAME, Config
+from ..config.settings import read_settings
 from ..errors import ConfigError, MirrorError
-from ..progress import Progress
-from ..settings import read_settings
 from ..site.theme import STATIC, TEMPLATES
-from ..workers import in_new_process
+from ..system.progress import Progress
+from ..system.workers import in_new_process
 from .server import PreviewServer, Showing
 from .watch import Watched, edits
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from ..format import routes
 from ..format.file_list import decode_file_list
 from ..site.family import is_generated
-from .git import Git
+from ..system.git import Git
 
 
 class Branch:

@@ -10,11 +10,11 @@ from ..builder.output import Output
 from ..builder.pipeline import Built
 from ..errors import ConfigError, MirrorError
 from ..format import routes
-from ..progress import Progress
 from ..protocol.identifiers import Identifier
 from ..site.family import is_generated
+from ..system.git import scratch_repository
+from ..system.progress import Progress
 from .branch import Branch
-from .git import scratch_repository
 from .target import DEFAULT_BRANCH, Target
 
 CNAME = "CNAME"

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ..config import CONFIG_NAME
+from ..config.project import CONFIG_NAME
 from ..errors import ConfigError
-from .git import Git
+from ..system.git import Git
 
 DEFAULT_BRANCH = "gh-pages"
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..scope import Collection
-from ..store.cache import checksum, code_checksum
-from ..store.catalog import Catalog, Totals
-from .pages import Page, PageSources, navigation, render_pages
+from ..catalog.queries import Catalog, Totals
+from ..config.scope import Collection
+from ..system.cache import checksum, code_checksum
+from .markdown.pages import Page, PageSources, navigation, render_pages
 from .theme import Theme
-from .views import Site
+from .views.common import Site
 
 if TYPE_CHECKING:
     from .templating import Templates
 
 # All the code that a byte of the site depends on, beside that which the catalog does.
-RENDERING_CODE = ("site/**/*.py", "format/*.py", "builder/*.py", "scope.py", "version.py")
+RENDERING_CODE = ("site/**/*.py", "format/**/*.py", "builder/*.py", "config/scope.py", "version.py")
 RENDERING_LIBRARIES = ("jinja2", "markdown_it", "markupsafe", "math_core", "yaml")
 
 

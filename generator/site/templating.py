@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import jinja2
 from markupsafe import Markup, escape
 
+from ..config.settings import read_text
 from ..errors import MirrorError
 from ..format import routes
-from ..settings import read_text
-from .views import Site
+from .views.common import Site
 
 # Characters that XML forbids. One of them is enough to break a feed.
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])

@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..errors import MirrorError
-from ..folders import require_target, walk
-from ..store.cache import checksum
+from ..system.cache import checksum
+from ..system.folders import require_target, walk
 
 TEMPLATES = "templates"
 STATIC = "static"

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from ..format import routes
 from ..protocol.identifiers import Identifier
-from .agenda import Agenda
 from .intake import Intake
 from .plan import Plan
 from .report import WHOLE_SOURCE, Absence, Failure
+from .schedule import Agenda
 
 LISTED_FIELD_PAPERS = 500
 

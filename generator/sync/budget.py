@@ -2,7 +2,7 @@
 
 import math
 
-from ..sources.reader import HostDownError
+from ..remote.reader import HostDownError
 
 
 class BudgetSpentError(HostDownError):

@@ -3,21 +3,21 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from ..catalog.queries import Choice
+from ..content.editions import Edition, Evidence, edition_of, missing_items
+from ..content.paper import Paper
 from ..format.index import Entry, OlderEdition
 from ..protocol.documents import instant
 from ..protocol.verdict import Accepted
-from ..sources.reader import (
+from ..remote.reader import (
     BadDataError,
     DisagreementError,
     HostDownError,
     MissingError,
     SourceError,
 )
-from ..store.cache import checksum
-from ..store.catalog import Choice
-from ..store.editions import Edition, Evidence, edition_of, missing_items
-from ..store.paper import Paper
-from ..store.synced import outcome_of
+from ..system.cache import checksum
+from .folder import outcome_of
 from .gate import admit
 from .intake import Intake
 from .plan import Source

@@ -10,8 +10,8 @@ from pathlib import Path
 from ..format import routes
 from ..format.index import Index
 from ..protocol.identifiers import Identifier
-from ..sources.mirror_index import read_index
-from ..sources.reader import (
+from ..remote.mirror import read_index
+from ..remote.reader import (
     DEPLOY_PAUSES_SECONDS,
     DisagreementError,
     HostDownError,
@@ -22,15 +22,15 @@ from ..sources.reader import (
     for_each,
     is_url,
 )
-from ..sources.transport import Transport
-from ..store.cache import checksum
-from .agenda import Agenda
+from ..remote.transport import Transport
+from ..system.cache import checksum
 from .budget import Budget, BudgetSpentError
+from .from_mirror import cached_shards, copy_folder, copy_mirror
+from .from_pith import RoutedHost
 from .intake import Intake
-from .listed_source import cached_shards, copy_folder, copy_mirror
 from .plan import Source
 from .report import WHOLE_SOURCE, Failure
-from .routed_source import RoutedHost
+from .schedule import Agenda
 
 # With fewer requests than this left for each at once, papers go one at a time. Otherwise a small
 # budget could end in the middle of them all.

@@ -4,7 +4,7 @@ from ..protocol.canonical import compact
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
 from ..protocol.verify import examine
-from ..sources.reader import BadDataError, DisagreementError
+from ..remote.reader import BadDataError, DisagreementError
 
 KIB = 1024
 # Anyone who passes a file on can pad what no signature covers. In a bundle that is only

@@ -4,16 +4,16 @@ import asyncio
 from datetime import date, timedelta
 from pathlib import Path
 
+from ..config.scope import Scope
+from ..content.arxiv import Harvest
+from ..content.files import Notice
+from ..content.paper import Paper
 from ..protocol.arxiv import Metadata
-from ..scope import Scope
-from ..sources import oai
-from ..sources.reader import BadDataError, Reader, SourceError, is_url
-from ..sources.snapshot import read_snapshot
-from ..sources.transport import Transport
-from ..store.backlog import Backlog
-from ..store.backlog_files import Harvest
-from ..store.content import Notice
-from ..store.paper import Paper
+from ..remote import oai
+from ..remote.reader import BadDataError, Reader, SourceError, is_url
+from ..remote.snapshot import read_snapshot
+from ..remote.transport import Transport
+from .backlog import Backlog
 from .budget import Budget
 from .intake import Intake
 from .report import WHOLE_SOURCE, Failure

@@ -1,13 +1,13 @@
 """The one way from any source into the content folder, and the tally of what came along it."""
 
-from ..progress import Progress
+from ..content.editions import Edition, edition_of, lost_events, lost_proofs, missing_items
+from ..content.files import shown
+from ..content.paper import Paper
 from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted
-from ..store.content import shown
-from ..store.editions import Edition, edition_of, lost_events, lost_proofs, missing_items
-from ..store.paper import Paper
-from ..store.synced import Outcome, SyncedFolder, outcome_of_edition
+from ..system.progress import Progress
+from .folder import Outcome, SyncedFolder, outcome_of_edition
 from .report import Failure
 from .wanted import Filters, Wanted
 

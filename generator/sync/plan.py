@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..config import web_address
+from ..config.project import web_address
+from ..config.scope import Collection, Scope
+from ..config.settings import SyncSettings
+from ..content.files import Notice
 from ..errors import ConfigError
 from ..format import routes
+from ..lists.watchlist import Watchlist, read_watchlist
 from ..protocol.identifiers import ORIGIN, Identifier
-from ..scope import Collection, Scope
-from ..settings import SyncSettings
-from ..sources.reader import is_url
-from ..sources.watchlist import Watchlist, read_watchlist
-from ..store.content import Notice
+from ..remote.reader import is_url
 from .wanted import Filters, Wanted
 
 

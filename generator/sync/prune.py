@@ -1,7 +1,7 @@
 """Choosing what sync fetched and the whole config no longer wants."""
 
+from ..content.paper import Paper
 from ..history.recording import is_too_many
-from ..store.paper import Paper
 from .budget import Budget
 from .intake import Intake
 from .plan import Plan

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ..clock import utc_now
-from ..format.log_entries import LogEntry, describe
+from ..config.settings import HistorySettings
+from ..format.log.entries import LogEntry, describe
 from ..history.differences import what_changed
+from ..history.queries import History, edition_key
 from ..history.recording import record_changes, require_recordable
-from ..settings import HistorySettings
-from ..store.history_queries import History, edition_key
+from ..system.clock import utc_now
 from .intake import Intake
 from .report import Failure
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..clock import utc_now
-from ..format.log_entries import LogEntry
+from ..format.log.entries import LogEntry
+from ..system.clock import utc_now
 
 LAST_SYNC = "last-sync.json"
 WHOLE_SOURCE = "the whole source"

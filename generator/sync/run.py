@@ -8,29 +8,29 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ..catalog.scan import scanned
+from ..config.settings import HistorySettings
+from ..content.files import shown
 from ..errors import explaining_os_errors
-from ..format.log_entries import LogEntry
-from ..locks import locked
-from ..progress import Progress
+from ..format.log.entries import LogEntry
 from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
-from ..settings import HistorySettings
-from ..sources.transport import Transport
-from ..store.backlog import Backlog, open_backlog
-from ..store.cache import cache_folder
-from ..store.content import shown
-from ..store.scan import scanned
-from ..store.synced import SyncedFolder
+from ..remote.transport import Transport
+from ..system.cache import cache_folder
+from ..system.locks import locked
+from ..system.progress import Progress
 from .absences import Absences, absences_of
-from .agenda import Agenda
+from .backlog import Backlog, open_backlog
 from .budget import Budget
 from .fetch import Fetcher
+from .folder import SyncedFolder
 from .harvest import Harvester, forget_unwanted
 from .intake import Intake
 from .plan import Plan
 from .prune import choose_pruned
 from .recorder import Recorder
 from .report import Failure, SyncReport, note_success
+from .schedule import Agenda
 
 
 class Folders(NamedTuple):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from ..config.scope import Scope
+from ..content.paper import Paper
 from ..protocol.identifiers import Identifier, Selection
-from ..scope import Scope
-from ..store.paper import Paper
 
 DENIED = "it is on the denylist"
 

@@ -2,9 +2,9 @@ import shutil
 
 import pith_mirror
 import pytest
-from pith_mirror.audit.marks import read_page
-from pith_mirror.audit.page_check import page_problems
-from pith_mirror.config import load_config
+from pith_mirror.config.project import load_config
+from pith_mirror.format.page.check import page_problems
+from pith_mirror.format.page.marks import read_page
 from pith_mirror.protocol.verify import examine
 
 from ..support.doctored import DOCTORED, DOCTORED_CITATIONS, PAPERS, honest_project, swap

@@ -139,7 +139,7 @@ def test_new_code_verifies_or_renders_again_only_if_it_could_change_the_result(m
 
     build_after_editing("version.py")
     assert build_after_editing("cli/run.py") == (0, False)
-    assert build_after_editing("site/views.py") == (0, True)
+    assert build_after_editing("site/views/common.py") == (0, True)
     assert build_after_editing("../markupsafe/__init__.py") == (0, True)
     assert build_after_editing("protocol/verify.py") == (1, True)
 

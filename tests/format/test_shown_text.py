@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 from pith_mirror import static
-from pith_mirror.format.shown_text import Formula, bibtex_reads_as, reads_as
-from pith_mirror.format.tex_syntax import ACCENTS, LETTERS, SCRIPTS, SIGNS
+from pith_mirror.format.page.shown_text import Formula, bibtex_reads_as, reads_as
+from pith_mirror.format.page.tex_syntax import ACCENTS, LETTERS, SCRIPTS, SIGNS
 from pith_mirror.site.tex import Prose
 
 from ..support.hosts import file_host

@@ -8,13 +8,13 @@ from dataclasses import replace
 import msgspec
 import pith_mirror
 from pith_mirror.audit.log import log_faults, read_saved_checkpoint, read_verifier_key
-from pith_mirror.config import load_config
+from pith_mirror.catalog.scan import scanned
+from pith_mirror.config.project import load_config
 from pith_mirror.format.index import Shard
 from pith_mirror.history.seal import seal as seal_config
-from pith_mirror.progress import Progress
-from pith_mirror.sources.reader import FolderReader
-from pith_mirror.store.cache import cache_folder
-from pith_mirror.store.scan import scanned
+from pith_mirror.remote.reader import FolderReader
+from pith_mirror.system.cache import cache_folder
+from pith_mirror.system.progress import Progress
 
 from ..support.signer import SIGNER, Paper, base32, hashed, integrity_block
 

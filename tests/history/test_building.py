@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 from pith_mirror.builder.pipeline import Options, build_site
-from pith_mirror.config import load_config
+from pith_mirror.config.project import load_config
 from pith_mirror.errors import MirrorError
-from pith_mirror.progress import Progress
 from pith_mirror.site.families.records import Records
+from pith_mirror.system.progress import Progress
 
 from ..support.project import BASE_URL, Project, tree
 from ..support.signer import SIGNER, Signer, encoded

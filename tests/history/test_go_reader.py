@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from pith_mirror.format.log_tiles import Tile
+from pith_mirror.format.log.tiles import Tile
 
 from ..support.project import tool
 from .support import add_key, audit_log, build, log_lines, seal, synthetic_lines

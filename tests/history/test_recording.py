@@ -5,10 +5,10 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from pith_mirror.config.settings import HistorySettings
 from pith_mirror.errors import MirrorError
+from pith_mirror.history import files as history_files
 from pith_mirror.history.recording import record_changes
-from pith_mirror.settings import HistorySettings
-from pith_mirror.store import history_files
 
 from ..support.project import modification_times, tree
 from ..support.signer import SIGNER, Signer

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from pith_mirror.audit.log import read_saved_checkpoint, read_verifier_key
 from pith_mirror.errors import ConfigError, MirrorError
-from pith_mirror.format.log_notes import LogKey
+from pith_mirror.format.log.notes import LogKey
 
 from ..support.project import Project, git, modification_times, tree
 from ..support.signer import SIGNER

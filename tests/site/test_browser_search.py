@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pith_mirror
 import pytest
 from pith_mirror.site.families import search as search_family
-from pith_mirror.site.search_terms import terms_of
+from pith_mirror.site.search.terms import terms_of
 from playwright.sync_api import expect
 
 from ..support.corpus import paper, write_corpus

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from pith_mirror.site.pages import PageSources, navigation, render_pages
+from pith_mirror.site.markdown.pages import PageSources, navigation, render_pages
 
 from ..support.cases import PAPER
 from ..support.hosts import file_host

@@ -3,7 +3,7 @@
 import pith_mirror
 import pytest
 from pith_mirror.site.families import search
-from pith_mirror.site.search_terms import terms_of
+from pith_mirror.site.search.terms import terms_of
 
 from ..support.corpus import paper, write_corpus
 from ..support.project import tree

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import fromstring
 
 import bibtexparser
 import pytest
-from pith_mirror.format.shown_text import bibtex_reads_as, reads_as
-from pith_mirror.format.tex_syntax import TEX_CHARACTERS
+from pith_mirror.format.page.shown_text import bibtex_reads_as, reads_as
+from pith_mirror.format.page.tex_syntax import TEX_CHARACTERS
 from pith_mirror.site.tex import Prose
 from pith_mirror.site.tex.macros import ALIASES
 from pith_mirror.site.tex.standard_macros import ARGUMENT_COUNTS

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from pith_mirror.format.shown_text import bibtex_reads_as
+from pith_mirror.format.page.shown_text import bibtex_reads_as
 from pith_mirror.site.tex import Prose
 from pith_mirror.site.tex.macros import ALIASES
 from pith_mirror.site.tex.standard_macros import ARGUMENT_COUNTS, FONTS, SYMBOLS

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pith_mirror.sources.http import Clock
+from pith_mirror.remote.http import Clock
 
 
 class SkippingClock(Clock):

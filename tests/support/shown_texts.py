@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import fromstring
 
-from pith_mirror.format.shown_text import Formula as F
+from pith_mirror.format.page.shown_text import Formula as F
 
 HONEST = [
     ("", []),

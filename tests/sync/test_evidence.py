@@ -1,7 +1,7 @@
 """Older editions that hold what the newest lacks."""
 
 import pytest
-from pith_mirror.store.catalog import Catalog
+from pith_mirror.catalog.queries import Catalog
 
 from ..support.cases import PAPER
 from ..support.signer import SIGNER, encoded

@@ -7,7 +7,7 @@ from ...audit.log import read_saved_checkpoint, read_verifier_key
 from ...audit.options import AuditOptions, parse_age, parse_digest
 from ...audit.run import AuditReport, audit
 from ...errors import ConfigError
-from ...sources.transport import Transport
+from ...remote.transport import Transport
 from ..arguments import add_shared, between, config_of
 from ..lines import write_some
 from ..terminal import Terminal

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ...builder.pipeline import Built, Options, built_site
 from ...builder.report import BuildError, BuildReport
-from ...config import Config
+from ...config.project import Config
 from ..arguments import add_shared, between, config_of, switch
 from ..lines import labelled, write_some
 from ..terminal import Terminal

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ...audit.diff import DiffReport, diff
-from ...sources.transport import Transport
+from ...remote.transport import Transport
 from ..arguments import add_shared, config_of
 from ..lines import write_some
 from ..terminal import Terminal

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...builder.pipeline import require_content
-from ...config import Config
+from ...config.project import Config
 from ...errors import ConfigError, MirrorError, explaining_os_errors
-from ...format.log_entries import LogEntry, describe
+from ...format.log.entries import LogEntry, describe
 from ...history.keys import generate_key, hide_from_git
 from ...history.reading import read_history
 from ...history.seal import seal

@@ -9,11 +9,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
+from ...config.scope import Scope
 from ...inventory import Inventory, Row, open_inventory, row_of
 from ...protocol.identifiers import SHORT_LENGTH
-from ...scope import Scope
-from ...site.bibliography import bibliography
-from ...site.views import flags_of, title_of
+from ...site.views.bibliography import bibliography
+from ...site.views.common import flags_of, title_of
 from ..arguments import add_shared, config_of, switch
 from ..lines import LINES_OF_A_KIND, labelled
 from ..terminal import Terminal, harmless

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import partial
 
 from ...builder.report import BuildReport
+from ...content.files import BESIDE_ITS_BUNDLE
 from ...preview import session
-from ...store.content import BESIDE_ITS_BUNDLE
 from ..arguments import add_shared, between, config_of
 from ..lines import labelled
 from ..terminal import Terminal

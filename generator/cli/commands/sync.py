@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, date, datetime
 
-from ...sources.collections import read_collections
-from ...sources.http import Clock
-from ...sources.transport import Transport
+from ...lists.collections import read_collections
+from ...remote.http import Clock
+from ...remote.transport import Transport
 from ...sync.plan import Request, plan_sync
 from ...sync.report import Absence, SyncReport
 from ...sync.run import Folders, sync

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from ...content.verifying import Survey, survey
 from ...errors import ConfigError
-from ...store.survey import Survey, survey
 from ..arguments import add_shared, config_of
 from ..lines import labelled, write_some
 from ..terminal import Terminal

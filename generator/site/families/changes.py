@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from ...catalog.changes import Changes
 from ...format import routes
-from ...format.log_notes import parse_checkpoint
-from ...store.changes import Changes
-from ...store.history_queries import History
+from ...format.log.notes import parse_checkpoint
+from ...format.page.statements import moment_text
+from ...history.queries import History
 from ..family import Family, Files
-from ..feeds import NEVER
-from ..history_view import changes_of
-from ..statements import moment_text
-from ..views import Link
+from ..views.common import Link
+from ..views.feeds import NEVER
+from ..views.history import changes_of
 
 LATEST = 50
 ENTRIES_A_PAGE = 250

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from heapq import nlargest
 
+from ...catalog.changes import Changes
+from ...catalog.members import Member, membership_of
+from ...config.scope import Collection, Scope, usual_spelling
 from ...format import routes
-from ...scope import Collection, Scope, usual_spelling
-from ...store.changes import Changes
-from ...store.members import Member, membership_of
-from ..bibliography import bibliography
-from ..categories import category_label
 from ..family import Family, Files
-from ..feeds import FEED_ENTRIES, feed_of
-from ..paging import ListPage, pages_of, unit_showing
-from ..views import listed
+from ..views.bibliography import bibliography
+from ..views.categories import category_label
+from ..views.common import listed
+from ..views.feeds import FEED_ENTRIES, feed_of
+from ..views.paging import ListPage, pages_of, unit_showing
 
 BIBLIOGRAPHY = "papers.bib"
 # More would pass what some hosts allow for one file, and would slow each build that adds one.

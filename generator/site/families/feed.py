@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from ...catalog.changes import Changes
 from ...format import routes
-from ...store.changes import Changes
 from ..family import Family, Files
-from ..feeds import FEED_ENTRIES, feed_of
+from ..views.feeds import FEED_ENTRIES, feed_of
 
 
 class Feed(Family):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from ...catalog.changes import Changes
+from ...catalog.members import flagged
 from ...format import routes
-from ...store.changes import Changes
-from ...store.members import flagged
 from ..family import Family, Files
-from ..paging import ListPage, pages_of, unit_showing
-from ..views import listed
+from ..views.common import listed
+from ..views.paging import ListPage, pages_of, unit_showing
 
 
 class Findings(Family):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from ...catalog.changes import Changes
 from ...format import routes
-from ...store.changes import Changes
 from ..family import Family, Files
 
 TEMPLATES = {

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
+from ...catalog import listings as queries
+from ...catalog.changes import Changes, Outline
+from ...catalog.members import InListing, in_listing
 from ...format import routes
-from ...store import queries
-from ...store.changes import Changes, Outline
-from ...store.members import InListing, in_listing
-from ..categories import category_name
 from ..family import Family, Files
 from ..inputs import SiteInputs
-from ..paging import on_page, page_at, page_count
-from ..views import Link, listed
+from ..views.categories import category_name
+from ..views.common import Link, listed
+from ..views.paging import on_page, page_at, page_count
 
 LATEST_IN_CATEGORY = 10
 

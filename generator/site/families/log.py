@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from ...format import log_tiles, routes
-from ...format.log_tiles import Tile
-from ...store.changes import Changes
-from ...store.history_queries import History
+from ...catalog.changes import Changes
+from ...format import routes
+from ...format.log import tiles as log_tiles
+from ...format.log.tiles import Tile
+from ...history.queries import History
 from ..family import Family, Files
 
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from ...catalog import listings as queries
+from ...catalog.changes import Changes
 from ...format import routes
 from ...protocol.canonical import compact
-from ...store import queries
-from ...store.changes import Changes
 from ..family import Family, Files
 
 SHARD_SIZE = 512

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 import msgspec
 
+from ...catalog.changes import Changes
 from ...format import index, routes
 from ...protocol.canonical import sha256
-from ...store.changes import Changes
 from ..family import Family, Files
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
+from ...catalog.changes import Changes
 from ...format import routes
 from ...format.endpoints import mirror_manifest
+from ...format.page.statements import moment_text
 from ...protocol.canonical import compact
-from ...store.changes import Changes
 from ..family import Family, Files
-from ..statements import moment_text
-from ..views import Link, listed
+from ..views.common import Link, listed
 
 HOME_ENTRIES = 10
 

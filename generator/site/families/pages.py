@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from ...catalog.changes import Changes
 from ...format import routes
-from ...store.changes import Changes
 from ..family import Family, Files
-from ..page_links import LinkChecker, destination, references_in
+from ..markdown.links import LinkChecker, destination, references_in
 from ..theme import unused_files
 
 # Any other file goes online only if a page links to it, since it may be a private draft.

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
+from ...catalog.changes import Changes
+from ...catalog.queries import Record
 from ...format import routes
 from ...format.endpoints import integrity_file, record_files
 from ...protocol.identifiers import ARXIV_ID, SUFFIX
 from ...protocol.verdict import Bundle
 from ...protocol.verify import restore
-from ...store.catalog import Record
-from ...store.changes import Changes
 from ..family import Family, Files
-from ..history_view import record_history
-from ..record_view import record_view, versions_near
+from ..views.history import record_history
+from ..views.record import record_view, versions_near
 
 
 class Records(Family):

@@ -5,13 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from ...catalog import listings as queries
+from ...catalog.changes import Changes
 from ...format import routes
 from ...protocol.canonical import compact, sha256
-from ...store import queries
-from ...store.cache import checksum
-from ...store.changes import Changes
+from ...system.cache import checksum
 from ..family import Family, Files
-from ..search_segment import Segment
+from ..search.segment import Segment
 
 DATA = f"{routes.SEARCH}data/"
 # Small segments are quick to make again, and few segments are quick to search.

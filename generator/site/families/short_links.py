@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from ...catalog.changes import Changes
 from ...format import routes
 from ...protocol.identifiers import SHORT_LENGTH
-from ...store.changes import Changes
 from ..family import Family, Files
-from ..views import listed
+from ..views.common import listed
 
 
 class ShortLinks(Family):

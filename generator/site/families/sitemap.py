@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from ...catalog import listings as queries
+from ...catalog.changes import Changes
 from ...format import routes
-from ...store import queries
-from ...store.changes import Changes
 from ..family import Family, Files
 
 MOST_URLS = 50_000

@@ -6,7 +6,7 @@ A page check lets a macro show only letters of its own name, and no digit (see d
 import re
 from string import ascii_letters, ascii_uppercase
 
-from ...format.tex_syntax import MACRO
+from ...format.page.tex_syntax import MACRO
 
 _OPERATORS = (
     "Ad AdS Alb Ann Aut Br Cl Cov Diff End Ext Frob Gal GL Gr Hilb Hom Id Ind Irr Isom Jac Ker Lie "

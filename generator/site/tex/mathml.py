@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from math_core import LatexError, LatexToMathML
 
-from ...format.tex_syntax import ACCENTED, accented_letter
+from ...format.page.tex_syntax import ACCENTED, accented_letter
 from .macros import in_standard_latex
 
 FORMULA_NESTING = 32

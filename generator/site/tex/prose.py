@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from ...format.bibtex_text import escape_bibtex
-from ...format.tex_syntax import TEX_CHARACTERS
+from ...format.page.bibtex_text import escape_bibtex
+from ...format.page.tex_syntax import TEX_CHARACTERS
 
 if TYPE_CHECKING:
     from .rendering import Rendering

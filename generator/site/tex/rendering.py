@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 
 from markupsafe import Markup, escape
 
-from ...format.bibtex_text import escape_bibtex
-from ...format.shown_text import Formula, bibtex_reads_as, reads_as
-from ...format.tex_syntax import without_delimiters
+from ...format.page.bibtex_text import escape_bibtex
+from ...format.page.shown_text import Formula, bibtex_reads_as, reads_as
+from ...format.page.tex_syntax import without_delimiters
 from .bibtex import bibtex_of
 from .flat import flattened
 from .mathml import to_mathml

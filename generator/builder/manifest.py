@@ -1,0 +1,140 @@
+"""What the last build wrote, unit by unit, so that the next one can leave alone what stands."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from ..catalog.changes import Revision
+from ..system.cache import database, discard, recall, remember
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS units (
+    family TEXT, name TEXT, paths TEXT, stamp BLOB, sha256 BLOB, files INTEGER, size INTEGER,
+    UNIQUE (family, name));
+CREATE TEMP TABLE due (family TEXT, name TEXT, UNIQUE (family, name));
+CREATE TEMP TABLE stale (path TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+
+
+class Unit(NamedTuple):
+    family: str
+    name: str
+
+
+class Written(NamedTuple):
+    """A unit's files. The stamp changes when any is touched, and the hash when a byte differs."""
+
+    unit: Unit
+    paths: list[str]
+    stamp: bytes
+    sha256: bytes
+    size: int
+
+
+# A unit's row, its paths with a line end between them, its stamp and its hash.
+Stamped = tuple[int, bytes, bytes, bytes]
+
+
+class LastBuild(Struct, frozen=True):
+    folder_stamp: str = ""
+    revision: Revision | None = None
+    # Checksums of all inputs but the catalog: of the whole site, and of each family.
+    inputs: bytes = b""
+    family_inputs: dict[str, bytes] = {}
+    notes: list[str] = []
+
+
+@contextmanager
+def open_manifest(cache: Path) -> Iterator["Manifest"]:
+    discard(cache / "ledger.sqlite")  # Release 1.0 kept its manifest there.
+    with database(cache / "manifest.sqlite", _SCHEMA) as db:
+        yield Manifest(db)
+
+
+class Manifest:
+    """It also holds a build's units that are due and files that are stale, which may be many."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def last_build(self) -> LastBuild:
+        packed = recall(self._db, "last build")
+        return msgspec.msgpack.decode(packed, type=LastBuild) if packed else LastBuild()
+
+    def finish(self, build: LastBuild) -> None:
+        remember(self._db, "last build", msgspec.msgpack.encode(build))
+
+    def written(self, family: str | None = None) -> Iterator[Written]:
+        sql = "SELECT family, name, paths, stamp, sha256, size FROM units"
+        rows = (
+            self._db.execute(f"{sql} WHERE family = ?", (family,))
+            if family
+            else self._db.execute(sql)
+        )
+        for owner, name, paths, stamp, sha256, size in rows:
+            yield Written(Unit(owner, name), paths.split("\n"), stamp, sha256, size)
+
+    def stamps(self, units: int) -> Iterator[list[Stamped]]:
+        """Every unit, so many at a time. Each build reads them all, so they stay plain rows."""
+        rows = self._db.execute("SELECT rowid, CAST(paths AS BLOB), stamp, sha256 FROM units")
+        return iter(lambda: rows.fetchmany(units), [])
+
+    def unit_in(self, row: int) -> Unit:
+        sql = "SELECT family, name FROM units WHERE rowid = ?"
+        return Unit(*self._db.execute(sql, (row,)).fetchone())
+
+    def names(self, family: str) -> Iterator[str]:
+        rows = self._db.execute("SELECT name FROM units WHERE family = ?", (family,))
+        return (name for (name,) in rows)
+
+    def make_due(self, family: str, names: Iterable[str]) -> None:
+        self._db.executemany(
+            "INSERT OR IGNORE INTO due VALUES (?, ?)", ((family, n) for n in names)
+        )
+
+    def count_due(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM due").fetchone()[0])
+
+    def due(self, family: str) -> Iterator[Unit]:
+        rows = self._db.execute("SELECT name FROM due WHERE family = ? ORDER BY rowid", (family,))
+        return (Unit(family, name) for (name,) in rows)
+
+    def drop(self, family: str, names: Iterable[str]) -> None:
+        """Forget units. Their files are stale until a unit claims them again."""
+        for name in names:
+            sql = "DELETE FROM units WHERE family = ? AND name = ? RETURNING paths"
+            for (paths,) in self._db.execute(sql, (family, name)).fetchall():
+                self._make_stale(paths.split("\n"))
+
+    def _make_stale(self, paths: Iterable[str]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO stale VALUES (?)", ((p,) for p in paths))
+
+    def record(self, batch: Iterable[Written]) -> None:
+        units = [written for written in batch if written.paths]
+        self._db.executemany(
+            "REPLACE INTO units VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(*w.unit, "\n".join(w.paths), w.stamp, w.sha256, len(w.paths), w.size) for w in units],
+        )
+        self._keep(units)
+
+    def make_unclaimed_stale(self, paths: Iterable[str]) -> None:
+        self._make_stale(paths)
+        self._keep(self.written())
+
+    def stale(self) -> Iterator[str]:
+        return (path for (path,) in self._db.execute("SELECT path FROM stale"))
+
+    def totals(self) -> tuple[int, int]:
+        """How many files the site has, and how many bytes."""
+        [(files, size)] = self._db.execute("SELECT sum(files), sum(size) FROM units")
+        return files, size
+
+    def _keep(self, units: Iterable[Written]) -> None:
+        if self._db.execute("SELECT 1 FROM stale").fetchone():
+            paths = ((path,) for written in units for path in written.paths)
+            self._db.executemany("DELETE FROM stale WHERE path = ?", paths)

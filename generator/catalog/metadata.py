@@ -1,0 +1,140 @@
+"""arXiv's metadata as JSON Lines, and the catalog's copy of `content/arxiv/*.jsonl`."""
+
+import codecs
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from .. import limits
+from ..content.files import stamp
+from ..errors import MirrorError
+from ..protocol.arxiv import Metadata
+from ..protocol.identifiers import plain_arxiv_id
+from ..system.folders import require_target
+
+FOLDER = "arxiv"
+# The bad lines of a file past this many are only counted.
+NAMED_BAD_LINES = 20
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS metadata_files (path BLOB PRIMARY KEY, stamp TEXT);
+CREATE TABLE IF NOT EXISTS metadata (path BLOB, arxiv_id TEXT, line BLOB);
+CREATE INDEX IF NOT EXISTS metadata_by_paper ON metadata (arxiv_id);
+CREATE INDEX IF NOT EXISTS metadata_by_path ON metadata (path);
+CREATE TABLE IF NOT EXISTS metadata_problems (path BLOB, reason TEXT);
+"""
+
+# Is asked about a paper's arXiv id and its categories.
+Wanted = Callable[[str, list[str]], bool]
+
+
+class BadLine(NamedTuple):
+    number: int
+    reason: str
+
+
+class NotTextError(Exception):
+    """A file has no lines to read."""
+
+
+class _Heading(msgspec.Struct):
+    id: str
+    categories: str
+
+
+_decode_line = msgspec.json.Decoder(Metadata).decode
+_decode_heading = msgspec.json.Decoder(_Heading).decode
+
+
+def read_lines(
+    file: BinaryIO, wanted: Wanted | None = None
+) -> Iterator[tuple[int, Metadata] | BadLine]:
+    """Each line's number and paper. Of one that is not wanted, no more is decoded or checked."""
+    limit = limits.METADATA_LINE_BYTES
+    for number, line in enumerate(iter(lambda: file.readline(limit + 1), b""), 1):
+        if number == 1 and b"\0" in line:
+            raise NotTextError("it is not UTF-8 text. Unpack it, or save it as UTF-8")
+        if len(line) > limit:
+            while line and not line.endswith(b"\n"):
+                line = file.readline(limit)
+            yield BadLine(number, f"it is longer than {limit // limits.MIB} MiB")
+        # Files that were joined have a byte order mark at the start of each part.
+        elif text := line.removeprefix(codecs.BOM_UTF8).strip():
+            try:
+                if wanted is None or _is_wanted(text, wanted):
+                    yield number, _decode_line(text)
+            except (ValueError, RecursionError) as error:
+                yield BadLine(number, str(error))
+
+
+def refresh(db: sqlite3.Connection, content: Path) -> Iterator[str]:
+    """Read the files that changed, and yield the arXiv ids whose lines came or went."""
+    found = {os.fsencode(path.relative_to(content)): stamp(path) for path in _files(content)}
+    known = dict(db.execute("SELECT path, stamp FROM metadata_files"))
+    for path in sorted({path for path, _ in found.items() ^ known.items()}):
+        db.execute("DELETE FROM metadata_files WHERE path = ?", (path,))
+        db.execute("DELETE FROM metadata_problems WHERE path = ?", (path,))
+        db.execute("CREATE TEMP TABLE IF NOT EXISTS kept_lines (line INTEGER PRIMARY KEY)")
+        db.execute("DELETE FROM kept_lines")
+        if path in found:
+            db.execute("INSERT INTO metadata_files VALUES (?, ?)", (path, found[path]))
+            yield from _enter_new_lines(db, content, path)
+        gone = "FROM metadata WHERE path = ? AND rowid NOT IN kept_lines"
+        yield from (arxiv_id for (arxiv_id,) in db.execute(f"SELECT arxiv_id {gone}", (path,)))
+        db.execute(f"DELETE {gone}", (path,))
+
+
+def of_paper(db: sqlite3.Connection, arxiv_id: str) -> list[Metadata]:
+    """Every line about a paper, in an order that no file's name affects."""
+    query = "SELECT DISTINCT line FROM metadata WHERE arxiv_id = ? ORDER BY line"
+    return [_decode_line(line) for (line,) in db.execute(query, (plain_arxiv_id(arxiv_id),))]
+
+
+def _is_wanted(line: bytes, wanted: Wanted) -> bool:
+    heading = _decode_heading(line)
+    return wanted(plain_arxiv_id(heading.id), heading.categories.split())
+
+
+def _files(content: Path) -> Iterator[Path]:
+    """A folder or file that cannot be read is an error, or pages would lose text in silence."""
+    require_target(folder := content / FOLDER)
+    for name in os.listdir(folder) if folder.is_dir() else ():
+        if name.lower().endswith(".jsonl") and not name.startswith("."):
+            require_target(path := folder / name)
+            if not path.is_file():
+                raise MirrorError(f"{path} is not a regular file. Rename or remove it.")
+            yield path
+
+
+def _enter_new_lines(db: sqlite3.Connection, content: Path, path: bytes) -> Iterator[str]:
+    same = """SELECT rowid FROM metadata INDEXED BY metadata_by_paper
+        WHERE path = ? AND arxiv_id = ? AND line = ?"""
+    problems: list[str] = []
+    for metadata in _papers_in(content / os.fsdecode(path), problems):
+        row = path, (arxiv_id := plain_arxiv_id(metadata.id)), msgspec.json.encode(metadata)
+        if not (kept := db.execute(same, row).fetchone()):
+            kept = (db.execute("INSERT INTO metadata VALUES (?, ?, ?)", row).lastrowid,)
+            yield arxiv_id
+        db.execute("INSERT OR IGNORE INTO kept_lines VALUES (?)", kept)
+    db.executemany("INSERT INTO metadata_problems VALUES (?, ?)", [(path, p) for p in problems])
+
+
+def _papers_in(path: Path, problems: list[str]) -> Iterator[Metadata]:
+    bad_lines = 0
+    try:
+        with path.open("rb") as file:
+            for item in read_lines(file):
+                if not isinstance(item, BadLine):
+                    yield item[1]
+                elif (bad_lines := bad_lines + 1) <= NAMED_BAD_LINES:
+                    problems.append(
+                        f"line {item.number} is not arXiv's metadata of one paper, "
+                        f"and is left out: {item.reason}"
+                    )
+    except NotTextError as error:
+        problems.append(f"the file is left out, since {error}")
+    if bad_lines > NAMED_BAD_LINES:
+        problems.append(f"more lines are left out too: {bad_lines - NAMED_BAD_LINES:,}")

@@ -1,0 +1,254 @@
+"""Named queries on the catalog: each file's verdict, and each record's chosen edition."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..content.editions import Edition, choose, entry_of
+from ..content.files import BESIDE_ITS_BUNDLE, Notice, read_limited, shown
+from ..errors import MirrorError
+from ..format.index import Entry, root_digest
+from ..protocol.arxiv import Supplement
+from ..protocol.canonical import parse_and_compact, sha256
+from ..protocol.verdict import PaperText
+from ..system.cache import recall
+from .changes import Changes, Revision, Update
+from .schema import (
+    CATALOG_NAME,
+    Held,
+    Judged,
+    decode_held,
+    decode_judged,
+    decode_outline,
+    decode_supplement,
+    decode_text,
+)
+
+# Past this many, listing the changes would take more memory than a build may.
+MOST_CHANGES = 10_000
+
+_HAS_BUNDLE = """(files.type = 'record' AND EXISTS (
+    SELECT 1 FROM files AS other
+    WHERE other.suffix = files.suffix AND other.type = 'bundle' AND other.disposition = 'accepted'))
+"""
+_BY_SUBMISSION = "submitted_at {0}, arxiv_id {0}, version {0}, suffix {0}"
+OLDEST_FIRST, NEWEST_FIRST = _BY_SUBMISSION.format("ASC"), _BY_SUBMISSION.format("DESC")
+
+
+class Choice(NamedTuple):
+    winner: Held
+    evidence: list[Held]
+
+
+class Record(NamedTuple):
+    """A published record, as far as it can be told without reading its file."""
+
+    edition: Edition
+    text: PaperText
+    supplement: Supplement
+
+
+class Totals(NamedTuple):
+    records: int
+    verified: int
+    receipt_only: int
+    newest_built_at: str | None
+    root_digest: str
+
+
+class Catalog:
+    """`query` and `records_where` are for the other modules of this package alone."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self.db = db
+        self.folder = folder
+
+    @classmethod
+    def read_only(cls, cache: Path, folder: Path) -> "Catalog":
+        """While the caller's lock on the cache keeps writers away."""
+        address = f"{(cache / CATALOG_NAME).as_uri()}?immutable=1"
+        db = sqlite3.connect(address, uri=True)
+        db.execute("PRAGMA cache_size = -12000")
+        return cls(db, folder)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def query(self, sql: str, *parameters: Any) -> Iterator[Any]:
+        return self.db.execute(sql, parameters)
+
+    def records_where(self, clauses: str, *parameters: Any) -> Iterator[Record]:
+        sql = f"SELECT held, text, supplement FROM records JOIN details USING (path) {clauses}"
+        for held, text, supplement in self.db.execute(sql, parameters):
+            yield Record(
+                decode_held(held).edition, decode_text(text), decode_supplement(supplement)
+            )
+
+    # What changed
+
+    @property
+    def revision(self) -> Revision:
+        return Revision(recall(self.db, "origin"), recall(self.db, "revision"))
+
+    def changes_since(self, since: Revision | None) -> Changes | None:
+        """None if they are not known, or are too many to list."""
+        if since is None or since.origin != self.revision.origin:
+            return None
+        if not recall(self.db, "journal start") <= since.number <= self.revision.number:
+            return None
+        rows = self.db.execute(
+            """SELECT before, outline, min(revision) FROM journal LEFT JOIN records USING (suffix)
+            WHERE revision > ? GROUP BY suffix LIMIT ?""",
+            (since.number, MOST_CHANGES + 1),
+        ).fetchall()
+        changes = Changes([], [], [])
+        for before, after, _ in rows:
+            if before and after:
+                changes.updated.append(Update(decode_outline(before), decode_outline(after)))
+            elif before or after:
+                (changes.added if after else changes.removed).append(
+                    decode_outline(before or after)
+                )
+        return changes if len(rows) <= MOST_CHANGES else None
+
+    # Published records
+
+    def totals(self) -> Totals:
+        [(records, verified, newest)] = self.query(
+            "SELECT count(*), total(verdict = 'verified'), max(built) FROM records"
+        )
+        if newest:
+            # Equal times may be spelled differently, and the order of rows must not decide.
+            [(newest_suffix,)] = self.query(
+                "SELECT min(suffix) FROM records WHERE built = ?", newest
+            )
+        return Totals(
+            records=records,
+            verified=int(verified),
+            receipt_only=records - int(verified),
+            newest_built_at=self.record(newest_suffix).edition.built_at if newest else None,
+            root_digest=root_digest(
+                self.query("SELECT suffix, state FROM records ORDER BY suffix")
+            ),
+        )
+
+    def count(self, prefix: str = "") -> int:
+        sql = "SELECT count(*) FROM records WHERE suffix BETWEEN ? AND ?"
+        return int(next(self.query(sql, prefix, prefix + "~"))[0])
+
+    def suffixes(self, prefix: str = "") -> Iterator[str]:
+        sql = "SELECT suffix FROM records WHERE suffix BETWEEN ? AND ? ORDER BY suffix"
+        return (suffix for (suffix,) in self.query(sql, prefix, prefix + "~"))
+
+    def prefixes(self, length: int) -> Iterator[str]:
+        sql = "SELECT DISTINCT substr(suffix, 1, ?) FROM records ORDER BY 1"
+        return (prefix for (prefix,) in self.query(sql, length))
+
+    def arxiv_ids(self) -> Iterator[str]:
+        """In the order in which their files were read, which is the quickest to read again."""
+        sql = """SELECT arxiv_id FROM records JOIN details USING (path)
+            GROUP BY arxiv_id ORDER BY min(details.rowid)"""
+        return (arxiv_id for (arxiv_id,) in self.query(sql))
+
+    def record(self, suffix: str) -> Record:
+        [record] = self.records_where("WHERE suffix = ?", suffix)
+        return record
+
+    def starting_with(self, prefix: str) -> list[Record]:
+        clauses = "WHERE suffix BETWEEN ? AND ? ORDER BY suffix"
+        return list(self.records_where(clauses, prefix, prefix + "~"))
+
+    def versions(self, arxiv_id: str) -> list[Record]:
+        return list(self.records_where("WHERE arxiv_id = ? ORDER BY version, suffix", arxiv_id))
+
+    def newest_editions(self, count: int) -> list[Record]:
+        return list(
+            self.records_where(
+                """WHERE suffix IN (SELECT suffix FROM records
+                    ORDER BY iif(built = '', submitted_at, built) DESC, suffix LIMIT ?)
+                ORDER BY iif(built = '', submitted_at, built) DESC, suffix""",
+                count,
+            )
+        )
+
+    def entry(self, suffix: str) -> Entry:
+        winner, evidence = self.choice(suffix)
+        return entry_of(winner.edition, (older.edition for older in evidence))
+
+    # Files
+
+    def held(self, suffix: str) -> list[Held]:
+        """Every accepted file of a record, published or not."""
+        sql = "SELECT held FROM files JOIN details USING (path) WHERE suffix = ?"
+        return [decode_held(held) for (held,) in self.query(sql, suffix)]
+
+    def held_suffixes(self, *, at_least: int = 1) -> list[str]:
+        """The records that have so many accepted files."""
+        sql = """SELECT suffix FROM files WHERE disposition = 'accepted'
+            GROUP BY suffix HAVING count(*) >= ?"""
+        return [suffix for (suffix,) in self.query(sql, at_least)]
+
+    def choice(self, suffix: str) -> Choice:
+        return choice_among(self.held(suffix))
+
+    def judged(self, held: Held) -> Judged:
+        [(judged,)] = self.query("SELECT judged FROM details WHERE path = ?", held.path)
+        return decode_judged(judged)
+
+    def location(self, held: Held) -> str:
+        return f"{self.folder}/{os.fsdecode(held.path)}"
+
+    def read(self, held: Held) -> bytes:
+        """A file as compact JSON, provided that it is still what was verified."""
+        data = read_limited(path := self.location(held))
+        if sha256(data) != held.file_sha256:
+            raise MirrorError(f"{path} changed after it was verified. Run the command again.")
+        return data if held.file_sha256 == held.edition.sha256 else parse_and_compact(data)[1]
+
+    # What there is to say about files
+
+    def rejected(self) -> list[Notice]:
+        return self._notices(
+            f"SELECT path, reason FROM files WHERE disposition = 'rejected' AND NOT {_HAS_BUNDLE}"
+        )
+
+    def skipped(self) -> list[Notice]:
+        return self._notices(
+            f"""SELECT path, iif(type = 'record', '{BESIDE_ITS_BUNDLE}', reason)
+            FROM files WHERE disposition = 'skipped' OR {_HAS_BUNDLE}"""
+        )
+
+    def warnings(self) -> list[Notice]:
+        return self._notices(
+            """SELECT path, reason FROM remarks WHERE kind = 'warning'
+            UNION ALL SELECT path, reason FROM metadata_problems"""
+        )
+
+    def withheld(self) -> list[tuple[str, Notice]]:
+        """Each denylisted or revoked file, after the suffix of its record."""
+        rows = self.query(
+            f"""SELECT suffix, path, reason FROM files
+            WHERE disposition = 'revoked' AND NOT {_HAS_BUNDLE}
+            UNION ALL SELECT suffix, path, reason FROM remarks WHERE kind = 'denied' ORDER BY 2"""
+        )
+        return [(suffix, self._notice(path, reason)) for suffix, path, reason in rows]
+
+    def denied(self) -> list[Edition]:
+        sql = "SELECT held FROM remarks JOIN details USING (path) WHERE kind = 'denied'"
+        return [decode_held(held).edition for (held,) in self.query(sql)]
+
+    def _notices(self, sql: str) -> list[Notice]:
+        return [self._notice(path, reason) for path, reason in sorted(self.query(sql))]
+
+    def _notice(self, path: bytes, reason: str) -> Notice:
+        return Notice(shown(self.folder / os.fsdecode(path)), reason)
+
+
+def choice_among(files: list[Held]) -> Choice:
+    if len(files) == 1:
+        return Choice(files[0], [])
+    by_sha256 = {file.edition.sha256: file for file in sorted(files, key=lambda file: file.path)}
+    winner, evidence = choose(file.edition for file in by_sha256.values())
+    return Choice(by_sha256[winner.sha256], [by_sha256[edition.sha256] for edition in evidence])

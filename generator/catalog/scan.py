@@ -1,0 +1,285 @@
+"""Bringing the catalog up to date with the content folder."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.msgpack import encode
+
+from ..content import files as content
+from ..content.editions import edition_of
+from ..history import tables as history
+from ..history.queries import History
+from ..protocol.arxiv import Supplement, supplement_of
+from ..protocol.canonical import sha256
+from ..protocol.documents import instant
+from ..protocol.identifiers import Identifier, Selection
+from ..protocol.keys import Keyring
+from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
+from ..system.cache import checksum, code_checksum, database, recall, remember
+from ..system.folders import unmounted
+from ..system.progress import Progress
+from ..system.workers import batched, core_count, in_parallel
+from . import metadata
+from .changes import Outline
+from .listings import listings_of, time_number
+from .queries import Catalog, choice_among
+from .schema import CATALOG_NAME, SCHEMA, Held, Judged, decode_outline, decode_text
+
+# All the code that a verdict or a row of the catalog depends on.
+VERIFYING_CODE = (
+    "protocol/*.*",
+    "content/*.py",
+    "catalog/*.py",
+    "history/*.py",
+    "format/routes.py",
+    "format/log/*.py",
+    "limits.py",
+)
+VERIFYING_LIBRARIES = ("msgspec", "nacl")
+JOURNAL_REVISIONS = 100
+
+
+class _FileRows(NamedTuple):
+    file: tuple[bytes, str, content.Disposition, str, str, str]
+    details: tuple[bytes, bytes, bytes, bytes] | None
+
+
+@contextmanager
+def scanned(
+    folder: Path,
+    *,
+    cache: Path,
+    keyring: Keyring,
+    denylist: tuple[Identifier, ...],
+    progress: Progress,
+    jobs: int | None = None,
+) -> Iterator["OpenCatalog"]:
+    """The catalog of `folder` as it is now. The caller holds the lock on `cache`."""
+    with database(cache / CATALOG_NAME, SCHEMA) as db:
+        catalog = OpenCatalog(db, folder, denylist)
+        rules = code_checksum(VERIFYING_CODE, VERIFYING_LIBRARIES), keyring.state()
+        if remember(db, "rules", checksum(rules)):
+            catalog.start_anew()
+        if remember(db, "denylist", checksum(denylist)):
+            db.execute("INSERT OR IGNORE INTO changed SELECT suffix FROM files")
+        catalog.verify_new_files(keyring, jobs or core_count(), progress)
+        catalog.read_metadata()
+        catalog.read_history()
+        catalog.choose_again()
+        yield catalog
+        catalog.choose_again()
+
+
+class OpenCatalog(Catalog):
+    """A catalog that can be changed."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path, denylist: tuple[Identifier, ...]):
+        super().__init__(db, folder)
+        self.denylist = Selection(denylist)
+        self.files_verified = 0
+        db.execute("CREATE TEMP TABLE changed (suffix TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def start_anew(self) -> None:
+        tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'memo'"
+        for (table,) in self.db.execute(tables).fetchall():
+            self.db.execute(f"DELETE FROM {table}")
+        self.db.execute("DELETE FROM memo WHERE name != 'rules'")
+        remember(self.db, "origin", os.urandom(16))
+        remember(self.db, "revision", 0)
+        remember(self.db, "journal start", 0)
+
+    def verify_new_files(self, keyring: Keyring, jobs: int, progress: Progress) -> None:
+        db = self.db
+        db.execute("CREATE TEMP TABLE seen (path BLOB, stamp TEXT)")
+        found = ((os.fsencode(path), stamp) for path, stamp in content.walk(self.folder))
+        db.executemany("INSERT INTO seen VALUES (?, ?)", found)
+        db.execute(
+            """CREATE TEMP TABLE new AS SELECT path, seen.stamp
+            FROM seen LEFT JOIN files USING (path) WHERE files.stamp IS NOT seen.stamp
+            ORDER BY path"""
+        )
+        [(self.files_verified, kept, known)] = db.execute(
+            """SELECT count(*), (SELECT count(*) FROM seen) - count(*), (SELECT count(*) FROM files)
+            FROM new"""
+        )
+        if kept < known:
+            outdated = "SELECT path, stamp FROM files EXCEPT SELECT path, stamp FROM seen"
+            db.execute(f"CREATE TEMP TABLE outdated AS {outdated}")
+            self._require_mounted(path for (path,) in db.execute("SELECT path FROM outdated"))
+            for (path,) in db.execute("SELECT path FROM outdated"):
+                self.forget(path)
+        if self.files_verified:
+            progress.stage("Verifying", self.files_verified)
+            examine = partial(_examine, os.fsencode(self.folder), keyring)
+            for batch in in_parallel(examine, batched(db.execute("SELECT * FROM new"), 64), jobs):
+                self._insert(batch)
+                progress.advance(len(batch))
+
+    def read_metadata(self) -> None:
+        sql = "INSERT OR IGNORE INTO changed SELECT suffix FROM records WHERE arxiv_id = ?"
+        for arxiv_id in metadata.refresh(self.db, self.folder):
+            self.db.execute(sql, (arxiv_id,))
+
+    def read_history(self) -> None:
+        if history.refresh(self.db, self.folder):
+            self.next_revision()  # The site shows it even where no record's page does.
+
+    def add(self, path: str, accepted: Accepted) -> None:
+        """Enter a file that was just written from `accepted`, to save verifying it again."""
+        stamp = content.stamp(self.folder / path)
+        self._insert([_accepted(os.fsencode(path), stamp, accepted.published, accepted)])
+
+    def forget(self, path: bytes) -> None:
+        db = self.db
+        db.execute("INSERT OR IGNORE INTO changed SELECT suffix FROM files WHERE path = ?", (path,))
+        db.execute("DELETE FROM files WHERE path = ?", (path,))
+        db.execute("DELETE FROM details WHERE path = ?", (path,))
+
+    def choose_again(self) -> None:
+        """Pick the edition of each record whose files changed, and note it in the journal."""
+        db = self.db
+        if not db.execute("SELECT 1 FROM changed").fetchone():
+            return
+        revision = self.next_revision()
+        db.execute("DELETE FROM remarks WHERE suffix IN changed")
+        rows = db.execute("SELECT suffix, outline FROM changed LEFT JOIN records USING (suffix)")
+        for suffix, before in rows:
+            if before:
+                self._withdraw(decode_outline(before))
+            files = self.held(suffix)
+            if (self._enter(files) if files else None) != before:
+                db.execute("INSERT INTO journal VALUES (?, ?, ?)", (revision, suffix, before))
+        History(self).compare_changed()
+        db.execute("DELETE FROM changed")
+
+    def next_revision(self) -> int:
+        revision: int = recall(self.db, "revision") + 1
+        remember(self.db, "revision", revision)
+        remember(self.db, "journal start", start := max(0, revision - JOURNAL_REVISIONS))
+        self.db.execute("DELETE FROM journal WHERE revision <= ?", (start,))
+        return revision
+
+    def _require_mounted(self, gone: Iterable[bytes]) -> None:
+        """A disk that is not mounted leaves an empty folder, where a link still leads."""
+        parents = {Path(os.fsdecode(os.path.dirname(path))) for path in gone}
+        for link in {self.folder / part for path in parents for part in (path, *path.parents)}:
+            if link.is_symlink() and link.is_dir() and not os.listdir(link):
+                raise unmounted(link, "led to records, and now leads to an empty folder")
+
+    def _insert(self, batch: list[_FileRows]) -> None:
+        db = self.db
+        db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", [r.file for r in batch])
+        details = [rows.details for rows in batch if rows.details]
+        db.executemany("REPLACE INTO details VALUES (?, ?, ?, ?)", details)
+        db.executemany("INSERT OR IGNORE INTO changed VALUES (?)", [r.file[-1:] for r in batch])
+
+    def _withdraw(self, outline: Outline) -> None:
+        for table in ("records", "dois"):
+            self.db.execute(f"DELETE FROM {table} WHERE suffix = ?", (outline.suffix,))
+        year = outline.submitted_at[:4]
+        self.db.executemany(
+            "DELETE FROM listings WHERE route = ? AND year = ? AND suffix = ?",
+            [(route, year, outline.suffix) for route in listings_of(outline.categories)],
+        )
+
+    def _enter(self, files: list[Held]) -> bytes | None:
+        """Returns the record's outline, or None if it is not to be published."""
+        db = self.db
+        winner, evidence = choice_among(files)
+        edition, suffix = winner.edition, winner.edition.suffix
+        remark = "INSERT INTO remarks VALUES (?, ?, ?, ?)"
+        if self.denylist.naming(suffix, edition.arxiv_id, edition.version):
+            db.executemany(remark, [(suffix, "denied", f.path, "on the denylist") for f in files])
+            return None
+        for warning in winner.warnings:
+            db.execute(remark, (suffix, "warning", winner.path, warning))
+        supplement = self._supplement(winner)
+        listed = edition.pith_number, edition.verdict, edition.standing, winner.text_checksum
+        logged = history.leaves_of(db, suffix)
+        outline = Outline(
+            suffix=suffix,
+            arxiv_id=edition.arxiv_id,
+            submitted_at=edition.submitted_at,
+            categories=edition.categories,
+            dois=tuple(doi.lower() for doi in supplement.dois),
+            whole=checksum([supplement, logged, *(f.edition.sha256 for f in (winner, *evidence))]),
+            listed=checksum((supplement, listed)),
+        )
+        row = {
+            "suffix": suffix,
+            "arxiv_id": edition.arxiv_id,
+            "version": edition.version,
+            "submitted_at": edition.submitted_at,
+            "verdict": edition.verdict,
+            "built": instant(edition.built_at),
+            "state": edition.state_sha256,
+            "flagged": edition.standing.is_flagged,
+            "path": winner.path,
+            "outline": (packed := encode(outline)),
+            "supplement": encode(supplement),
+            "submitted": time_number(edition.submitted_at),
+        }
+        db.execute(f"INSERT INTO records VALUES (:{', :'.join(row)})", row)
+        year = edition.submitted_at[:4]
+        db.executemany(
+            "INSERT INTO listings VALUES (?, ?, ?, ?)",
+            [
+                (route, year, suffix, name)
+                for route, name in listings_of(edition.categories).items()
+            ],
+        )
+        for doi in outline.dois:
+            db.execute("INSERT OR IGNORE INTO dois VALUES (?, ?)", (suffix, doi))
+        return packed
+
+    def _supplement(self, winner: Held) -> Supplement:
+        edition = winner.edition
+        if not (lines := metadata.of_paper(self.db, edition.arxiv_id)):
+            return Supplement()
+        [(text,)] = self.query("SELECT text FROM details WHERE path = ?", winner.path)
+        authors = decode_text(text).authors if edition.verdict == "verified" else ""
+        offered = (
+            supplement_of(line, abstract_sha256=edition.abstract_sha256, signed_authors=authors)
+            for line in lines
+        )
+        return max(offered, key=lambda s: (bool(s.abstract), bool(s.byline), bool(s.dois)))
+
+
+def _examine(folder: bytes, keyring: Keyring, file: tuple[bytes, str]) -> _FileRows:
+    path, stamp = file
+    name = os.fsdecode(folder + b"/" + path)
+    data, result = content.examine_file(name, keyring)
+    if not isinstance(result, Rejection):
+        return _accepted(path, stamp, data, result)
+    if result.kind is RejectionKind.UNREADABLE:
+        stamp = ""  # A failed read says nothing about the file, so it is tried again next time.
+    disposition, reason = content.dispose(name, result)
+    row = path, stamp, disposition, reason, result.claimed_type, result.claimed_suffix
+    return _FileRows(row, None)
+
+
+def _accepted(path: bytes, stamp: str, data: bytes, accepted: Accepted) -> _FileRows:
+    edition = edition_of(accepted)
+    held = Held(
+        path=path,
+        file_sha256=edition.sha256 if data is accepted.published else sha256(data),
+        edition=edition,
+        warnings=accepted.verdict.warnings,
+        text_checksum=checksum(accepted.text),
+    )
+    judgements = accepted.judgements if isinstance(accepted, Bundle) else []
+    document_type = "bundle" if isinstance(accepted, Bundle) else "record"
+    return _FileRows(
+        file=(path, stamp, "accepted", "", document_type, edition.suffix),
+        details=(
+            path,
+            encode(held),
+            encode(accepted.text),
+            encode(Judged(accepted.verdict, judgements)),
+        ),
+    )

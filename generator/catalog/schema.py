@@ -1,0 +1,64 @@
+"""The catalog's tables, and the values that it packs into them."""
+
+import msgspec
+from msgspec import Struct
+
+from ..content.editions import Edition
+from ..history import tables as history
+from ..protocol.arxiv import Supplement
+from ..protocol.events import Judgement
+from ..protocol.verdict import PaperText, Verdict
+from . import metadata
+from .changes import Outline
+
+CATALOG_NAME = "catalog.sqlite"
+
+# Paths are bytes because a file name need not be UTF-8. `records` holds the chosen editions,
+# with `submitted` as the number that search sorts by.
+# `listings` has a row for each category of a record, and one with no category.
+# `journal` holds each record's outline from before the revision that changed it.
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS files (
+    path BLOB PRIMARY KEY, stamp TEXT, disposition TEXT, reason TEXT, type TEXT, suffix TEXT
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS files_by_suffix ON files (suffix, type, disposition);
+CREATE TABLE IF NOT EXISTS details (path BLOB UNIQUE, held BLOB, text BLOB, judged BLOB);
+CREATE TABLE IF NOT EXISTS records (
+    suffix TEXT UNIQUE, arxiv_id TEXT, version INTEGER, submitted_at TEXT, verdict TEXT,
+    built TEXT, state TEXT, flagged INTEGER, path BLOB, outline BLOB, supplement BLOB,
+    submitted INTEGER);
+CREATE INDEX IF NOT EXISTS records_by_paper ON records (arxiv_id, version, suffix, submitted);
+CREATE TABLE IF NOT EXISTS listings (
+    route TEXT, year TEXT, suffix TEXT, category TEXT, PRIMARY KEY (route, year, suffix)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS dois (suffix TEXT, doi TEXT, PRIMARY KEY (suffix, doi)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS remarks (suffix TEXT, kind TEXT, path BLOB, reason TEXT);
+CREATE INDEX IF NOT EXISTS remarks_by_suffix ON remarks (suffix);
+CREATE TABLE IF NOT EXISTS journal (revision INTEGER, suffix TEXT, before BLOB);
+{metadata.SCHEMA}
+{history.SCHEMA}
+"""
+
+
+class Held(Struct, frozen=True, array_like=True):
+    """An edition, the file that holds it, and the hash of that file as it was verified."""
+
+    path: bytes
+    file_sha256: str
+    edition: Edition
+    warnings: tuple[str, ...]
+    text_checksum: bytes
+
+
+class Judged(Struct, frozen=True, array_like=True):
+    """What verification found, so that rendering need not check the signatures again."""
+
+    verdict: Verdict
+    judgements: list[Judgement]
+
+
+decode_held = msgspec.msgpack.Decoder(Held).decode
+decode_judged = msgspec.msgpack.Decoder(Judged).decode
+decode_outline = msgspec.msgpack.Decoder(Outline).decode
+decode_supplement = msgspec.msgpack.Decoder(Supplement).decode
+decode_text = msgspec.msgpack.Decoder(PaperText).decode

@@ -1,0 +1,1 @@
+"""`mirror.toml` and the flags, checked, with each path resolved once."""

@@ -1,0 +1,125 @@
+"""Settings and flags together, checked."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from msgspec import Struct
+
+from .. import limits
+from ..errors import ConfigError
+from ..protocol.canonical import parse
+from ..protocol.identifiers import SHORT_LENGTH, Identifier, explain_refusal, parse_identifier
+from ..protocol.keys import Key, Keyring
+from .settings import Settings, read_settings
+
+CONFIG_NAME = "mirror.toml"
+
+StrPath = str | os.PathLike[str]
+
+
+class Config(Struct, frozen=True):
+    """Paths are absolute."""
+
+    settings: Settings
+    project: Path
+    content: Path
+    output: Path
+    cache: Path
+    base_url: str
+    key_files: tuple[Path, ...]
+    keyring: Keyring
+    denylist: tuple[Identifier, ...]
+
+
+def load_config(
+    project: StrPath = ".",
+    *,
+    content: StrPath | None = None,
+    output: StrPath | None = None,
+    base_url: str | None = None,
+    trust_keys: Iterable[StrPath] = (),
+) -> Config:
+    """Paths in the file are relative to the project; those passed here, to the working folder."""
+    root = Path(project).resolve()
+    settings = read_settings(root / CONFIG_NAME)
+
+    def folder(name: str, flag: StrPath | None) -> Path:
+        value = getattr(settings, name) if flag is None else os.fspath(flag)
+        if not value.strip() or "\0" in value:
+            raise ConfigError(f"The {name} folder is an empty or invalid path. Name a folder.")
+        return Path(
+            os.path.realpath((root if flag is None else Path()) / os.path.expanduser(value))
+        )
+
+    def files(names: tuple[str, ...]) -> list[Path]:
+        return [root / os.path.expanduser(name) for name in names]
+
+    keys = [*files(settings.trust.keys), *(Path(name).absolute() for name in trust_keys)]
+    pith_keys = files(settings.trust.pith_keys)
+    config = Config(
+        settings=settings,
+        project=root,
+        content=folder("content", content),
+        output=folder("output", output),
+        cache=folder("cache", None),
+        base_url=web_address(settings.base_url if base_url is None else base_url, "The base URL"),
+        key_files=(*keys, *pith_keys),
+        keyring=Keyring(
+            keys=map(_read_key, keys),
+            revoked=map(fingerprint, settings.trust.revoked),
+            pith_keys=list(map(_read_key, pith_keys)),
+        ),
+        denylist=tuple(filter(None, map(_denied, settings.denylist))),
+    )
+    if config.content.is_relative_to(config.cache) or root.is_relative_to(config.cache):
+        raise ConfigError(f"The cache {config.cache} holds the inputs. Give it its own folder.")
+    return config
+
+
+def web_address(url: str, what: str) -> str:
+    """An http(s) address that ends in a slash, or "" for none."""
+    if not (url := url.strip()):
+        return ""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"[?#\\]", url) or not re.fullmatch(r"[\w.:\[\]-]+", parts.netloc):
+        raise ConfigError(
+            f"{what} {url!r} is not usable. Write it like https://example.org/mirror/, "
+            "with no query or password."
+        )
+    path = "".join(f"/{quote(part, safe='%~@+')}" for part in parts.path.split("/") if part)
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}/"
+
+
+def fingerprint(typed: str) -> str:
+    digits = re.sub(r"[\s:]", "", typed).lower()
+    if not re.fullmatch("[0-9a-f]{32}", digits):
+        raise ConfigError(
+            f"The revoked key {typed!r} is not a fingerprint. "
+            "Use the 32 hex digits of its fingerprint_sha256_hex."
+        )
+    return digits
+
+
+def _read_key(path: Path) -> Key:
+    try:
+        with path.open("rb") as file:
+            return Key.from_object(parse(file.read(limits.FILE_BYTES + 1)))
+    except OSError as error:
+        raise ConfigError(f"The key file {path} cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise ConfigError(f"The key file {path} is not usable: {error}.") from None
+
+
+def _denied(typed: str) -> Identifier | None:
+    """A title or a mistyped number is no error, since it must not stop the other takedowns."""
+    identifier = parse_identifier(typed)
+    if identifier or sum(map(str.isalnum, typed)) >= SHORT_LENGTH:
+        return identifier
+    raise ConfigError(f"{CONFIG_NAME}: the denylist entry {typed!r} {explain_refusal(typed)}.")

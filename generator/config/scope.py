@@ -1,0 +1,78 @@
+"""Ways in which an operator picks out papers: by category and year, and in collections."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..content.files import Notice
+from ..errors import ConfigError
+from ..protocol.identifiers import Identifier
+
+
+class Scope(NamedTuple):
+    """Categories in lower case, and years. Where either is empty, any will do."""
+
+    categories: tuple[str, ...] = ()
+    years: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, categories: Iterable[str], years: Iterable[int | str]) -> "Scope":
+        names = {name.lower().removesuffix(".*") for name in _items(categories)}
+        numbers = {str(year) for typed in _items(years) for year in _years(typed)}
+        return cls(tuple(sorted(names)), tuple(sorted(numbers)))
+
+    def has_year(self, submitted_at: str) -> bool:
+        return not self.years or submitted_at[:4] in self.years
+
+    def has_category(self, categories: Iterable[str]) -> bool:
+        """A whole archive, such as cs, has each of its categories."""
+        names = (name.lower() for name in categories)
+        return not self.categories or any(
+            name in self.categories or name.partition(".")[0] in self.categories for name in names
+        )
+
+    def has(self, categories: Iterable[str], submitted_at: str) -> bool:
+        return self.has_year(submitted_at) and self.has_category(categories)
+
+    def year_ranges(self) -> list[str]:
+        """The years as people write them, such as 2019-2021 and 2024."""
+        years = set(map(int, self.years))
+        firsts = sorted(year for year in years if year - 1 not in years)
+        lasts = sorted(year for year in years if year + 1 not in years)
+        return [f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True)]
+
+
+class Collection(NamedTuple):
+    """A `[[collection]]`: the papers of its watchlist, and also all those in its scope.
+
+    `identifiers` have their citation keys in that list, or "".
+    """
+
+    name: str
+    slug: str
+    description: str
+    identifiers: dict[Identifier, str]
+    scope: Scope | None
+    has_watchlist: bool = False
+    # The watchlist's entries that name no paper, and those that cannot be read.
+    skipped: tuple[Notice, ...] = ()
+    broken: tuple[Notice, ...] = ()
+    # The arXiv ids in its scope that sync has learnt of, and has not got.
+    waiting: tuple[str, ...] = ()
+
+
+def usual_spelling(category: str) -> str:
+    """As arXiv writes it: cs.DC, but cond-mat.soft."""
+    archive, dot, subject = category.lower().partition(".")
+    return archive + dot + (subject.upper() if len(subject) == 2 else subject)
+
+
+def _items(values: Iterable[int | str]) -> list[str]:
+    return [item.strip() for value in values for item in str(value).split(",") if item.strip()]
+
+
+def _years(typed: str) -> range:
+    match = re.fullmatch(r"(\d{4})(?:\s*-\s*(\d{4}))?", typed)
+    if years := match and range(int(match[1]), int(match[2] or match[1]) + 1):
+        return years
+    raise ConfigError(f"{typed!r} is not a year such as 2024, or a range such as 2019-2024.")

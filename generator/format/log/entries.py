@@ -1,0 +1,101 @@
+"""One line of a mirror's history, and how it is worded for people. See docs/history.md."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from ...protocol.documents import Sha256, Suffix, instant
+from ...protocol.identifiers import ARXIV_ID, Identifier, Selection, short_number
+
+# An entry takes about 320 bytes.
+ENTRY_BYTES = 4096
+
+# What an operator is told of at once, in the order in which it is said.
+_ALERTS = {
+    "finding-added": "new finding",
+    "finding-withdrawn": "finding withdrawn",
+    "correction": "correction",
+    "event-lost": "event lost",
+}
+_PHRASES = _ALERTS | {
+    "review": "review changed",
+    "attestation": "new attestation",
+    "timestamp-proof": "timestamp proofs changed",
+    "bundle": "bundle in place of a receipt",
+    "re-signed": "signed again",
+    "older": "back to an older edition",
+    "other": "updated",
+    "pruned": "removed (pruned)",
+    "denylisted": "removed (on the denylist)",
+    "revoked": "removed (signed by a revoked key)",
+    "missing": "removed (its file was missing)",
+}
+
+# An edition's `built_at`, `state_sha256` and `proofs_sha256`, as the mirror index has them.
+EditionKey = tuple[str | None, str, str | None]
+
+
+class LogEntry(Struct, frozen=True, kw_only=True):
+    at: str
+    id: Suffix
+    source: Annotated[str, Meta(pattern=rf"\A{ARXIV_ID}v[0-9]{{1,4}}\Z")]
+    change: Literal["added", "updated", "removed"]
+    built_at: str | UnsetType | None = UNSET
+    state_sha256: Sha256 | UnsetType = UNSET
+    proofs_sha256: Sha256 | UnsetType | None = UNSET
+    # Not a closed list, so that the log of a later release can still be read.
+    what: tuple[Annotated[str, Meta(pattern=r"\A[a-z-]{1,40}\Z")], ...]
+
+    def __post_init__(self) -> None:
+        if not instant(self.at) or (self.built_at and not instant(self.built_at)):
+            raise ValueError("a time is not like 2026-05-17T23:58:14Z")
+        if self.change != "removed" and not self.state_sha256:
+            raise ValueError("state_sha256 is missing")
+
+    @property
+    def edition_key(self) -> EditionKey | None:
+        """The edition that the mirror holds after this entry, if any."""
+        if self.change == "removed" or not self.state_sha256:
+            return None
+        return self.built_at or None, self.state_sha256, self.proofs_sha256 or None
+
+    @property
+    def is_alert(self) -> bool:
+        return not _ALERTS.keys().isdisjoint(self.what)
+
+    @property
+    def record_name(self) -> str:
+        return f"arXiv:{self.source} ({short_number(self.id)})"
+
+    def named_by(self, selection: Selection) -> list[Identifier]:
+        arxiv_id, _, version = self.source.rpartition("v")
+        return selection.naming(self.id, arxiv_id, int(version))
+
+
+_decode = msgspec.json.Decoder(LogEntry).decode
+
+
+def encode_entry(entry: LogEntry) -> bytes:
+    return msgspec.json.encode(entry)
+
+
+def decode_entry(line: bytes) -> LogEntry:
+    """Raises ValueError."""
+    if len(line) > ENTRY_BYTES:
+        raise ValueError(f"it is longer than {ENTRY_BYTES:,} bytes")
+    try:
+        return _decode(line)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+
+def happening(entry: LogEntry) -> str:
+    """Such as "new finding, correction"."""
+    phrases = [phrase for name, phrase in _PHRASES.items() if name in entry.what]
+    return ", ".join(phrases) or entry.change
+
+
+def describe(entry: LogEntry) -> str:
+    """Such as "arXiv:2402.13499v1 (pith:K3Q7ZJ2M): new finding, correction"."""
+    return f"{entry.record_name}: {happening(entry)}"

@@ -1,0 +1,105 @@
+"""RFC 6962's Merkle tree, cut into the tiles of c2sp.org/tlog-tiles.
+
+Level 0 holds a hash for each entry. Each level above holds one for each full tile below it.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from .. import routes
+
+WIDTH = 256
+CHECKPOINT = f"{routes.LOG}checkpoint"
+
+
+class Tile(NamedTuple):
+    level: int
+    number: int
+    width: int = WIDTH
+
+    @property
+    def start(self) -> int:
+        """The position in its level of the first hash."""
+        return self.number * WIDTH
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.width
+
+    @property
+    def route(self) -> str:
+        return f"{routes.LOG}tile/{self.level}/{self._name}"
+
+    @property
+    def entries_route(self) -> str:
+        """Of the entries behind a tile of level 0."""
+        return f"{routes.LOG}tile/entries/{self._name}"
+
+    @property
+    def _name(self) -> str:
+        *groups, last = (group.zfill(3) for group in f"{self.number:,}".split(","))
+        partial = f".p/{self.width}" if self.width < WIDTH else ""
+        return "".join(f"x{group}/" for group in groups) + last + partial
+
+
+def tiles_of(size: int) -> Iterator[Tile]:
+    """Those of a log of `size` entries, from the lowest level up."""
+    for level, count in enumerate(_level_sizes(size)):
+        yield from (Tile(level, number) for number in range(count // WIDTH))
+        if count % WIDTH:
+            yield Tile(level, *divmod(count, WIDTH))
+
+
+def partial_tiles(size: int) -> list[Tile]:
+    counts = enumerate(_level_sizes(size))
+    return [Tile(level, *divmod(count, WIDTH)) for level, count in counts if count % WIDTH]
+
+
+def published_tiles(size: int, earlier_sizes: Iterable[int]) -> list[Tile]:
+    """A partial tile stays until the full one exists, for readers of an earlier checkpoint."""
+    unfinished = {(tile.level, tile.number) for tile in partial_tiles(size)}
+    earlier = (tile for old in earlier_sizes if old < size for tile in partial_tiles(old))
+    kept = (tile for tile in earlier if (tile.level, tile.number) in unfinished)
+    return sorted({*tiles_of(size), *kept})
+
+
+def leaf_hash(leaf: bytes) -> bytes:
+    return hashlib.sha256(b"\x00" + leaf).digest()
+
+
+def tree_hash(hashes: Sequence[bytes]) -> bytes:
+    if len(hashes) <= 1:
+        return hashes[0] if hashes else hashlib.sha256().digest()
+    half = 1 << (len(hashes) - 1).bit_length() - 1
+    return hashlib.sha256(b"\x01" + tree_hash(hashes[:half]) + tree_hash(hashes[half:])).digest()
+
+
+def root_hash(size: int, hashes_of: Callable[[Tile], list[bytes]]) -> bytes:
+    """Of the first `size` entries. It needs only the partial tile of each level."""
+    below: list[bytes] = []
+    for tile in partial_tiles(size):
+        below = [tree_hash(hashes_of(tile) + below)]
+    return tree_hash(below)
+
+
+def encode_leaves(leaves: Iterable[bytes]) -> bytes:
+    return b"".join(len(leaf).to_bytes(2) + leaf for leaf in leaves)
+
+
+def decode_leaves(data: bytes, count: int) -> list[bytes]:
+    """Raises ValueError."""
+    leaves, position = [], 0
+    for _ in range(count):
+        start = position + 2
+        position = start + int.from_bytes(data[position:start])
+        leaves.append(data[start:position])
+    if position != len(data):
+        raise ValueError(f"it does not hold exactly {count} entries")
+    return leaves
+
+
+def _level_sizes(size: int) -> Iterator[int]:
+    while size:
+        yield size
+        size //= WIDTH

@@ -1,0 +1,83 @@
+"""Comparing a marked page with its signed file. static/page-check.js makes the same comparison."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from ...protocol.verdict import Accepted
+from .citation import citation_problems
+from .facts import Fact, facts_of, signed_file
+from .marks import Mark, Page, as_written
+from .paper_facts import Marks, paper_facts, proven_byline
+from .shown_text import reads_as
+
+QUOTED_CHARACTERS = 700
+
+
+def page_problems(page: Page, accepted: Accepted) -> Iterator[tuple[str, str]]:
+    """The name of each fact that the page gets wrong, and what is wrong with it."""
+    marks = _by_name(page.marks)
+    facts: dict[str, list[Fact]] = {}
+    for fact in (*facts_of(accepted), *paper_facts(accepted, marks)):
+        if _signed_text(fact):
+            facts.setdefault(fact.name, []).append(fact)
+    for name in {**facts, **marks}:
+        if problem := _first_problem(facts.get(name, []), marks.get(name, [])):
+            yield name[:40], problem
+    if page.has_base or page.files != [signed_file(accepted)]:
+        yield "signed-file", "the button or the links do not lead to this record's own files"
+    yield from citation_problems(page, accepted, proven_byline(accepted, marks))
+
+
+def _by_name(page_marks: list[Mark]) -> Marks:
+    marks: Marks = {}
+    for mark in page_marks:
+        if mark.text:
+            marks.setdefault(mark.name, []).append(mark)
+    # A list of names may go on behind a fold, but it starts in view.
+    for position, name in enumerate(name for name in ("byline", "authors") if name in marks):
+        pieces = marks[name]
+        whole = Mark(
+            name,
+            parts=[part for piece in pieces for part in (*piece.parts, " ")],
+            links=[link for piece in pieces for link in piece.links],
+            typed=pieces[0].typed,
+            is_hidden=any(piece.is_hidden for piece in pieces),
+            is_folded=position == 0 and pieces[0].is_folded,
+        )
+        marks[name] = [whole]
+    return marks
+
+
+def _first_problem(facts: list[Fact], marks: list[Mark]) -> str:
+    for fact, mark in zip_longest(facts, marks):
+        if fact and mark and _reads_alike(fact, mark):
+            if mark.is_hidden or mark.is_folded:
+                return f"the page hides or obscures {_quoted(_signed_text(fact))}"
+            if mark.links != ([fact.link] if fact.link else []):
+                return f"the link on {_quoted(mark.text)} should lead {_target(fact)}"
+        elif len(marks) > len(facts):
+            return f"the page shows {_quoted(mark.text)}, which the signed file lacks"
+        elif len(marks) < len(facts):
+            return f"the page lacks {_quoted(_signed_text(fact))}"
+        else:
+            return f"the page differs from the signed file, which has {_quoted(_signed_text(fact))}"
+    return ""
+
+
+def _reads_alike(fact: Fact, mark: Mark) -> bool:
+    if fact.form == "plain":
+        return mark.text == _signed_text(fact)
+    return reads_as(fact.text, mark.parts, flattened=fact.form == "flat")
+
+
+def _signed_text(fact: Fact) -> str:
+    text = as_written(fact.text) if fact.form == "plain" else fact.text
+    return " ".join(text.split())
+
+
+def _target(fact: Fact) -> str:
+    return f"to {fact.link}" if fact.link else "nowhere"
+
+
+def _quoted(text: str) -> str:
+    return f"“{text[:QUOTED_CHARACTERS]}{'…' if len(text) > QUOTED_CHARACTERS else ''}”"

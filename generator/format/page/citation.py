@@ -1,0 +1,87 @@
+"""Comparing what a page hands to reference managers: its citation tags and its BibTeX."""
+
+import re
+from collections.abc import Iterator
+
+from ...protocol.identifiers import doi_of
+from ...protocol.verdict import Accepted
+from ...site.views.citation import bibtex_text, cited_authors, identifying_fields, names_in_bibtex
+from ...site.views.record import licence_url, origin_url
+from .facts import signed_file, signed_title
+from .marks import Page, as_written
+from .shown_text import bibtex_reads_as, reads_as
+
+_FIELD = re.compile(r"^  (author|title) = \{(.*)\},$", re.MULTILINE)
+
+
+def citation_problems(page: Page, accepted: Accepted, byline: str) -> Iterator[tuple[str, str]]:
+    """`byline` is the page's own, once proven. With none, a citation may name no author."""
+    identity, title = accepted.identity, signed_title(accepted)
+    exact_tags = {
+        "citation_date": identity.submitted_at[:10].replace("-", "/"),
+        "citation_arxiv_id": identity.arxiv_id,
+        "citation_doi": doi_of(identity.arxiv_id),
+        "cite-as": origin_url(identity.suffix),
+        "describedby": signed_file(accepted),
+        "item": f"https://arxiv.org/pdf/{identity.versioned_id}",
+        "license": licence_url(identity.licence),
+    }
+    for name, value in exact_tags.items():
+        if page.tags.get(name, []) != ([value] if value else []):
+            yield name, f"the tag should be {value or 'absent'}"
+    titles = page.tags.get("citation_title", [])
+    if len(titles) != 1 or not reads_as(title, titles, flattened=True):
+        yield "citation_title", f"the tag is not the signed title, “{title[:300]}”"
+    elif not any(" ".join(titles[0].split()) in mark.text for mark in page.tab_titles[:1]):
+        yield "tab-title", f"the page's <title> lacks the signed title, “{title[:300]}”"
+    if not _tags_name(byline, page.tags.get("citation_author", [])):
+        yield "citation_author", f"the tags should name {byline[:300] or 'nobody'}"
+    if not _is_true_bibtex(page, accepted, byline):
+        yield "bibtex", "the entry is hidden, or is not the one that the signed file gives"
+
+
+def _tags_name(byline: str, tags: list[str]) -> bool:
+    authors, _ = cited_authors(byline)
+    if len(tags) != len(authors):
+        return False
+    for (name, ending), tag in zip(authors, tags, strict=True):
+        family, _, given = tag.removesuffix(f", {ending}").partition(", ")
+        if not tag.endswith(ending):
+            return False
+        if not reads_as(name, [f"{given} {family}" if ending else tag], flattened=True):
+            return False
+    return True
+
+
+def _is_true_bibtex(page: Page, accepted: Accepted, byline: str) -> bool:
+    if len(page.bibtex) != 1 or page.bibtex[0].is_hidden:
+        return False
+    entry = "".join(map(str, page.bibtex[0].parts)).strip()
+    # Their spelling is the release's own. All else in the entry is fixed.
+    spelled = dict(_FIELD.findall(entry))
+    expected = bibtex_text(
+        accepted.identity.suffix, spelled | identifying_fields(accepted.identity)
+    )
+    return (
+        entry == as_written(expected)
+        and bibtex_reads_as(signed_title(accepted), spelled.get("title", ""))
+        and _bibtex_names(byline, spelled.get("author", ""))
+    )
+
+
+def _bibtex_names(byline: str, value: str) -> bool:
+    authors, has_others = cited_authors(byline)
+    values = names_in_bibtex(value)
+    if has_others and values[-1:] == ["others"]:
+        values.pop()
+    elif has_others:
+        return False
+    if len(values) != len(authors):
+        return False
+    for (name, ending), spelled in zip(authors, values, strict=True):
+        family, found, given = spelled.partition(f", {ending}, ")
+        if not bibtex_reads_as(name, f"{given} {family}" if found else spelled):
+            return False
+        if bool(found) != bool(ending):
+            return False
+    return True

@@ -1,0 +1,136 @@
+"""What the marks of a record's page must say. static/facts.js expects the same."""
+
+# ruff: noqa: RUF001
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ...content.editions import edition_of
+from ...protocol.identifiers import doi_of
+from ...protocol.verdict import Accepted, Bundle
+from ...site.views.record import categories_of, flag_text, licence_name, licence_url, origin_url
+from .. import routes
+from .statements import Fields, Finding, Statements, moment_text, statements_of
+
+# The value of `data-marks` on the pages that these facts describe.
+MARKS_VERSION = "1"
+ROOT = routes.root_from(routes.page("ID"))
+
+
+class Fact(NamedTuple):
+    """The text is plain, or TeX that a page may draw, or TeX that it may spell out as flat text."""
+
+    name: str
+    text: str
+    link: str = ""
+    form: Literal["plain", "tex", "flat"] = "plain"
+
+
+def signed_title(accepted: Accepted) -> str:
+    identity, title = accepted.identity, accepted.text.title
+    return title if title.split() else f"arXiv:{identity.versioned_id}"
+
+
+def signed_file(accepted: Accepted) -> str:
+    route_of = routes.bundle if isinstance(accepted, Bundle) else routes.record
+    return ROOT + route_of(accepted.identity.suffix)
+
+
+def facts_of(accepted: Accepted) -> Iterator[Fact]:
+    """All but the authors and the abstract, which a page may show in more than one way."""
+    identity = accepted.identity
+    arxiv, doi = identity.versioned_id, doi_of(identity.arxiv_id)
+    yield Fact("title", signed_title(accepted), form="tex")
+    yield Fact("pith-number", identity.pith_number, origin_url(identity.suffix))
+    yield Fact("arxiv", f"arXiv:{arxiv}")
+    yield Fact("arxiv", arxiv, f"https://arxiv.org/abs/{arxiv}")
+    yield Fact("arxiv", "PDF", f"https://arxiv.org/pdf/{arxiv}")
+    yield Fact("doi", doi, f"https://doi.org/{doi}")
+    for category in categories_of(identity):
+        yield Fact("category", category.label, category.route and ROOT + category.route)
+    yield Fact("submitted", identity.submitted_at[:10])
+    licence = identity.licence
+    yield Fact("licence", licence_name(licence) or "Not stated", licence_url(licence))
+    yield Fact("key", accepted.verdict.key_fingerprint or "")
+    if isinstance(accepted, Bundle):
+        yield from _bundle_facts(accepted)
+    else:
+        yield Fact("verdict", "Receipt only.")
+        yield Fact("integrity", "Not known.")
+        yield Fact("signed-file", "Record", signed_file(accepted))
+
+
+def _bundle_facts(bundle: Bundle) -> Iterator[Fact]:
+    built, statements = moment_text(bundle.built_at), statements_of(bundle)
+    warnings = [check.detail for check in bundle.verdict.checks if check.outcome == "warning"]
+    yield Fact("verdict", "Verified.")
+    if warnings:
+        yield Fact(
+            "verdict", "There is a warning." if len(warnings) == 1 else "There are warnings."
+        )
+    for warning in warnings:
+        yield Fact("warning", f"Warning: {warning.partition(': ')[0]}")
+    yield Fact("flag", flag_text(edition_of(bundle).standing))
+    yield Fact("signed-file", "Signed bundle", signed_file(bundle))
+    yield Fact("built", built)
+    yield Fact("state-hash", bundle.state_sha256)
+    if bundle.verdict.replayed:
+        yield Fact("replay", "Reproduced the signed state")
+    else:
+        yield Fact("replay", "Did not reproduce the signed state, which is published as signed")
+    yield Fact("integrity", f"{statements.integrity.result} As of the edition built {built}.")
+    yield from _snapshot_facts(statements)
+    yield from _event_facts(statements)
+
+
+def _snapshot_facts(statements: Statements) -> Iterator[Fact]:
+    if review := statements.review:
+        yield Fact("review", review.headline.source, form="tex")
+        for label, text in review.parts:
+            yield Fact("review", f"{label}:")
+            yield Fact("review", text.source, form="tex")
+        date = review.date and f" of {review.date}"
+        models = ", ".join(f"{model} ({role})" for role, model in review.models)
+        models = models and f"Models: {models}."
+        yield Fact("review", f"Pith’s own assessment{date}, not peer review. {models}")
+    if statements.claims:
+        yield Fact("claim", "Machine-extracted")
+    for claim in statements.claims:
+        yield Fact("claim", claim.text.source, form="tex")
+        yield Fact("claim", " · ".join(f"{label}: {value}" for label, value in claim.fields))
+    if statements.reference_count:
+        yield Fact("reference", f"Pith counts {statements.reference_count}.")
+    for rows in statements.references:
+        yield Fact("reference", _rows_text(rows))
+    for finding in statements.integrity.findings:
+        yield Fact("finding", _finding_text(finding))
+    for finding in statements.integrity.withdrawn:
+        yield Fact(
+            "withdrawn-finding", f"Withdrawn {finding.withdrawn_on} {_finding_text(finding)}"
+        )
+    for name, status, date in statements.integrity.detectors:
+        yield Fact("detector", f"{name} ({status} {date})")
+
+
+def _event_facts(statements: Statements) -> Iterator[Fact]:
+    lists = {"attestation": statements.attestations, "correction": statements.corrections}
+    for name, items in lists.items():
+        for label, date, signer, rows in items:
+            yield Fact(name, f"{label} {date}, signed by {signer} {_rows_text(rows)}")
+    for fork in statements.equivocations:
+        sequels = " ".join(f"{one.label}, {one.date} {one.event_id[:19]}" for one in fork)
+        yield Fact("equivocation", f"{fork[0].signer} {sequels}")
+    if statements.proofs:
+        yield Fact("timestamp-proof", "Not checked")
+    for rows in statements.proofs:
+        yield Fact("timestamp-proof", _rows_text(rows))
+    for moment in statements.timeline:
+        yield Fact("event", f"{moment.label} {moment.remark} {moment.date} · {moment.signer}")
+
+
+def _finding_text(finding: Finding) -> str:
+    heading = f"{finding.severity} {finding.kind} {finding.date}"
+    return f"{heading} {finding.note} {_rows_text(finding.fields)}"
+
+
+def _rows_text(rows: Fields) -> str:
+    return " ".join(f"{label} {value}" for label, value in rows)

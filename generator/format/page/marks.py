@@ -1,0 +1,185 @@
+"""Reading a record's page as a reader sees it. static/marks.js does the same in a browser."""
+
+import re
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from typing import NamedTuple
+
+from .shown_text import Formula
+
+_VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
+_END_MAY_BE_OMITTED = frozenset("p li dt dd tr td th tbody thead option".split())
+_BLOCKS = frozenset(
+    "html body main article section header footer aside nav div p ul ol li dl dt dd h1 h2 h3 h4 h5 "
+    "h6 table thead tbody tr td th figure figcaption blockquote pre details summary form br".split()
+)
+# Any other element may hide text, strike it out or stand in for it.
+_PLAIN = _BLOCKS | frozenset("a span strong em b i code small time cite mark wbr math".split())
+# The theme's style.css moves this class off the screen.
+_HIDING_CLASS = "skip"
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility|opacity|clip|transparent|line-through|absolute|text-indent"
+    r"|(?:font-size|height)\s*:\s*0(?!\.?\d)",
+    re.IGNORECASE,
+)
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
+
+
+@dataclass
+class Mark:
+    """An element with `data-fact`. `links` are those on it, around it and inside it."""
+
+    name: str
+    parts: list[str | Formula] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    typed: str | None = None
+    is_hidden: bool = False
+    is_folded: bool = False
+
+    @property
+    def text(self) -> str:
+        joined = "".join(part if isinstance(part, str) else "\ufffc" for part in self.parts)
+        return " ".join(joined.split())
+
+
+@dataclass
+class Page:
+    # The value of each `data-marks` attribute.
+    versions: list[str] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    # The content of each <meta> by its name, and the address of each <link> by its relation.
+    tags: dict[str, list[str]] = field(default_factory=dict)
+    # What the button would check.
+    files: list[str] = field(default_factory=list)
+    has_base: bool = False
+    tab_titles: list[Mark] = field(default_factory=list)
+    bibtex: list[Mark] = field(default_factory=list)
+
+
+class _Open(NamedTuple):
+    """An element that has not ended, with what it inherits."""
+
+    tag: str
+    mark: Mark | None = None
+    link: str | None = None
+    is_hidden: bool = False
+    is_folded: bool = False
+    in_formula: bool = False
+    in_drawing: bool = False
+
+
+def as_written(text: str) -> str:
+    """The text as a build writes it in a page, with U+FFFD for each control character."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def read_page(data: bytes) -> Page:
+    """Raises ValueError for markup that the parser gives up on."""
+    reader = _PageReader()
+    try:
+        reader.feed(re.sub("\r\n?", "\n", data.decode(errors="replace")))
+        reader.close()
+    except AssertionError as error:
+        raise ValueError(str(error)) from None
+    return reader.page
+
+
+class _PageReader(HTMLParser):
+    """Where tags do not pair, an element stays open, so that it cannot hide text unnoticed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page = Page()
+        self._open = [_Open("")]
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        # A browser keeps the first of two attributes with one name.
+        attributes = {name: value or "" for name, value in reversed(attrs)}
+        self._note(tag, attributes)
+        outer = self._open[-1]
+        is_odd = tag not in _PLAIN and not outer.in_formula
+        element = _Open(
+            tag,
+            mark=self._new_mark(tag, attributes) or outer.mark,
+            link=attributes.get("href", outer.link),
+            is_hidden=outer.is_hidden or is_odd or _hides(attributes),
+            is_folded=outer.is_folded or (tag == "details" and "open" not in attributes),
+            in_formula=outer.in_formula or tag == "math",
+            in_drawing=outer.in_drawing or tag == "svg",
+        )
+        if mark := element.mark:
+            if outer.mark and mark is not outer.mark:
+                outer.mark.is_hidden = True  # Its text would be lost to the inner mark.
+            mark.is_hidden |= element.is_hidden
+            mark.is_folded |= element.is_folded
+            if element.link is not None and element.link not in mark.links[-1:]:
+                mark.links.append(element.link)
+            if tag == "math" and not outer.in_formula:
+                mark.parts.append(Formula(attributes.get("data-tex", "")))
+            elif tag in _BLOCKS:
+                mark.parts.append(" ")
+        if tag not in _VOID:
+            self._open.append(element)
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs)
+        # Elsewhere, HTML ignores the slash of <div/>.
+        if tag not in _VOID and (self._open[-1].in_formula or self._open[-1].in_drawing):
+            self._open.pop()
+
+    def handle_endtag(self, tag: str) -> None:
+        while self._open[-1].tag != tag and self._open[-1].tag in _END_MAY_BE_OMITTED:
+            if self._open[-1].is_hidden or self._open[-1].mark:
+                return
+            self._open.pop()
+        if self._open[-1].tag == tag and tag not in ("body", "html"):
+            ended = self._open.pop()
+            if ended.mark and tag in _BLOCKS:
+                ended.mark.parts.append(" ")
+
+    def handle_data(self, data: str) -> None:
+        element = self._open[-1]
+        if element.mark and not element.in_formula:
+            element.mark.parts.append(data)
+
+    def handle_comment(self, data: str) -> None:
+        # Parsers differ on where a comment ends, so a browser might show some of it.
+        if mark := self._open[-1].mark:
+            mark.is_hidden = True
+
+    unknown_decl = handle_pi = handle_comment
+
+    def _new_mark(self, tag: str, attributes: dict[str, str]) -> Mark | None:
+        if "data-fact" in attributes:
+            holder = self.page.marks
+        elif attributes.get("id") == "bibtex":
+            holder = self.page.bibtex
+        elif tag == "title" and not self._open[-1].in_drawing:
+            holder = self.page.tab_titles
+        else:
+            return None
+        holder.append(Mark(attributes.get("data-fact", ""), typed=attributes.get("data-typed")))
+        return holder[-1]
+
+    def _note(self, tag: str, attributes: dict[str, str]) -> None:
+        page = self.page
+        page.has_base |= tag == "base"
+        if "data-marks" in attributes:
+            page.versions.append(attributes["data-marks"])
+        if attributes.get("id") == "check":
+            page.files.append(attributes.get("data-file", ""))
+        if tag == "meta":
+            name = attributes.get("name", "").lower()
+            page.tags.setdefault(name, []).append(attributes.get("content", ""))
+        if tag == "link":
+            for relation in attributes.get("rel", "").lower().split():
+                page.tags.setdefault(relation, []).append(attributes.get("href", ""))
+
+
+def _hides(attributes: dict[str, str]) -> bool:
+    return (
+        "hidden" in attributes
+        or "popover" in attributes
+        or _HIDING_CLASS in attributes.get("class", "").split()
+        or bool(_HIDING_STYLE.search(attributes.get("style", "")))
+    )

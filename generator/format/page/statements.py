@@ -1,0 +1,211 @@
+"""What the valid events of a bundle say, as typed values for the record page.
+
+Both checks of a page expect these words, and static/statements.js repeats them. A change to them
+needs a new `data-marks` version, or the sites of other releases would look forged.
+"""
+
+import json
+from typing import Any, NamedTuple
+
+from ...protocol.canonical import JsonObject
+from ...protocol.documents import at, instant, list_at, object_at, text_at
+from ...protocol.events import INTEGRITY, Event
+from ...protocol.findings import Finding as SignedFinding
+from ...protocol.findings import findings_of, integrity_of
+from ...protocol.merge import KNOWN_TYPES, Merged
+from ...protocol.verdict import Bundle
+from ...site.tex import Prose
+
+Fields = list[tuple[str, str]]
+
+_ATTESTATIONS = (
+    "author_attestation",
+    "replication_record",
+    "citation_signature",
+    "storage_attestation",
+    "timestamp_anchor",
+)
+_REVIEW_PARTS = {
+    "one_line_summary": "Summary",
+    "strongest_claim": "Strongest claim",
+    "weakest_assumption": "Weakest assumption",
+}
+
+
+class Review(NamedTuple):
+    headline: Prose
+    parts: list[tuple[str, Prose]]
+    date: str
+    models: Fields
+
+
+class Claim(NamedTuple):
+    text: Prose
+    fields: Fields
+
+
+class Finding(NamedTuple):
+    severity: str
+    kind: str
+    date: str
+    note: str
+    fields: Fields
+    withdrawn_on: str
+
+
+class Integrity(NamedTuple):
+    detectors: list[tuple[str, str, str]]
+    findings: list[Finding]
+    withdrawn: list[Finding]
+    clean: bool
+
+    @property
+    def result(self) -> str:
+        if self.findings:
+            return "1 finding." if len(self.findings) == 1 else f"{len(self.findings)} findings."
+        if self.withdrawn:
+            return "No standing finding."
+        return "No findings." if self.clean else "No result." if self.detectors else "Not checked."
+
+
+class Statement(NamedTuple):
+    label: str
+    date: str
+    signer: str
+    fields: Fields
+
+
+class Moment(NamedTuple):
+    """An event on the timeline."""
+
+    label: str
+    date: str
+    signer: str
+    event_id: str
+    remark: str
+
+
+class Statements(NamedTuple):
+    review: Review | None
+    claims: list[Claim]
+    reference_count: str
+    references: list[Fields]
+    integrity: Integrity
+    attestations: list[Statement]
+    corrections: list[Statement]
+    equivocations: list[list[Moment]]
+    timeline: list[Moment]
+    unused_events: list[tuple[str, str]]
+    proofs: list[Fields]
+
+
+def statements_of(bundle: Bundle) -> Statements:
+    merged, snapshot = bundle.merged, bundle.merged.snapshot
+    count = at(snapshot, "references", "count")
+    return Statements(
+        review=_review(snapshot),
+        claims=[_claim(item) for item in list_at(snapshot, "claims", "items")],
+        reference_count=f"{count:,}" if type(count) is int and 0 < count < 10**9 else "",
+        references=[fields(item) for item in list_at(snapshot, "references", "sample")],
+        integrity=_integrity(merged),
+        attestations=[_statement(e) for kind in _ATTESTATIONS for e in merged.current(kind)],
+        corrections=[_statement(event) for event in merged.current("correction")],
+        equivocations=[[_moment(e, merged) for e in fork] for fork in merged.equivocations],
+        timeline=[_moment(event, merged) for event in merged.valid],
+        unused_events=[(event.id, event.judgement.problem) for event in merged.invalid],
+        proofs=[fields(proof) for proof in bundle.proofs],
+    )
+
+
+def moment_text(timestamp: Any) -> str:
+    exact = instant(timestamp)
+    return f"{exact[:10]} {exact[11:16]} UTC" if exact else ""
+
+
+def fields(value: Any, *shown_elsewhere: str) -> Fields:
+    """Data of an unknown shape as labelled text. It is never a link and never markup."""
+    named = value if isinstance(value, dict) else {"value": value}
+    return [
+        (_spaced(key).strip() or "value", item if isinstance(item, str) else _nested(item))
+        for key, item in named.items()
+        if key not in shown_elsewhere and item not in (None, "", [], {})
+    ]
+
+
+def _nested(value: Any) -> str:
+    """Each key is spelled once, so that the text grows no faster than the data."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _label(event: Event) -> str:
+    name = "integrity finding" if event.type == INTEGRITY else _spaced(event.type)
+    return name[0].upper() + name[1:] if name[0].isascii() else name
+
+
+def _spaced(name: str) -> str:
+    return name[:100].replace("_", " ")
+
+
+def _review(snapshot: JsonObject) -> Review | None:
+    verdict = object_at(snapshot, "verdict")
+    headline = text_at(snapshot, "paper", "headline") or text_at(
+        verdict, "pith_extraction_headline"
+    )
+    parts = [
+        (label, Prose(text))
+        for field, label in _REVIEW_PARTS.items()
+        if (text := text_at(verdict, field))
+    ]
+    if not headline and not parts:
+        return None
+    date = instant(verdict.get("created_at"))[:10]
+    return Review(Prose(headline), parts, date, fields(verdict.get("model_set")))
+
+
+def _claim(item: Any) -> Claim:
+    text = text_at(item, "text")
+    return Claim(Prose(text), fields(item, *(("text", "claim_id") if text else ())))
+
+
+def _integrity(merged: Merged) -> Integrity:
+    detectors = [
+        (_spaced(text_at(run, "name")), text_at(run, "status"), instant(at(run, "ran_at"))[:10])
+        for run in list_at(merged.snapshot, "integrity", "detectors_run")
+    ]
+    findings = findings_of(merged)
+    return Integrity(
+        detectors,
+        findings=[_finding(finding) for finding in findings if not finding.withdrawn],
+        withdrawn=[_finding(finding) for finding in findings if finding.withdrawn],
+        clean=integrity_of(merged, findings) == "clean",
+    )
+
+
+def _finding(finding: SignedFinding) -> Finding:
+    body = finding.body
+    return Finding(
+        severity=finding.severity,
+        kind=_spaced(text_at(body, "finding_type")),
+        date=instant(at(body, "audited_at"))[:10],
+        note=text_at(body, "note"),
+        fields=fields(body, "severity", "finding_type", "audited_at", "note", "event_type"),
+        withdrawn_on=finding.withdrawn_at[:10],
+    )
+
+
+def _statement(event: Event) -> Statement:
+    date = moment_text(event.body["created_at"])
+    return Statement(_label(event), date, _signer(event), fields(event.body.get("payload")))
+
+
+def _moment(event: Event, merged: Merged) -> Moment:
+    remark = "superseded" if event.id in merged.superseded else ""
+    if event.type not in KNOWN_TYPES:
+        remark = "unknown type, not interpreted"
+    date = moment_text(event.body["created_at"])
+    return Moment(_label(event), date, _signer(event), event.id, remark)
+
+
+def _signer(event: Event) -> str:
+    fingerprint, name = event.signer
+    return f"{name} (key {fingerprint[:8]})" if name else f"key {fingerprint[:8]}"

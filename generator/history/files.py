@@ -1,0 +1,118 @@
+"""The files in `content/history/`: the log, its last checkpoint, and each size that was signed.
+
+No name here ends in .json or .txt, since those would be content.
+"""
+
+import codecs
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..content.files import Notice, read_limited, shown
+from ..format.log.entries import ENTRY_BYTES, LogEntry, decode_entry, encode_entry
+from ..format.log.notes import Checkpoint, parse_saved_checkpoint
+from ..system.files import write_whole
+
+FOLDER = "history"
+CHECKPOINT = "checkpoint"
+SIGNED_SIZES = "signed-sizes"
+# About 1.3 MB. Git stores a file anew whenever it grows, and a scan reads it again.
+ENTRIES_A_FILE = 4096
+
+
+def log_files(content: Path) -> list[Path]:
+    """In the order of the log."""
+    if not (folder := content / FOLDER).is_dir():
+        return []
+    names = (n for n in os.listdir(folder) if n.lower().endswith(".jsonl") and n[0] != ".")
+    return [folder / name for name in sorted(names) if (folder / name).is_file()]
+
+
+def read_log(path: Path, *, is_last: bool) -> Iterator[tuple[bytes, LogEntry] | Notice]:
+    """Each leaf with its entry. The first line that is no entry gives a notice, and ends it."""
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(2 * ENTRY_BYTES), b""), 1):
+            try:
+                if leaf := _leaf(line):
+                    yield leaf, decode_entry(leaf)
+            except ValueError as error:
+                if not (is_last and _is_half_written(line) and not file.read(1)):
+                    yield Notice(shown(path), f"line {number} is not an entry of the log: {error}")
+                return
+
+
+def append(content: Path, entries: list[LogEntry], *, size: int) -> None:
+    """Add to a log of `size` entries, which must have been read without a notice."""
+    files = log_files(content)
+    path, held = (files[-1], _finish_last_line(files[-1])) if files else (None, 0)
+    done = 0
+    while done < len(entries):
+        if path is None or held >= ENTRIES_A_FILE:
+            path, held = _next_file(content, after=path, position=size + done), 0
+        batch = entries[done : done + ENTRIES_A_FILE - held]
+        _append(path, (encode_entry(entry) + b"\n" for entry in batch))
+        done, held = done + len(batch), held + len(batch)
+
+
+def read_checkpoint(content: Path) -> Checkpoint | None:
+    """Raises ValueError."""
+    if not (path := content / FOLDER / CHECKPOINT).exists():
+        return None
+    return parse_saved_checkpoint(read_limited(path).decode("utf-8-sig"))
+
+
+def read_signed_sizes(content: Path) -> list[int]:
+    """They only decide which partial tiles stay, so anything else in the file does no harm."""
+    path = content / FOLDER / SIGNED_SIZES
+    numbers = _leaf(read_limited(path)).split() if path.exists() else []
+    return [int(number) for number in numbers if number.isdigit() and len(number) < 19]
+
+
+def write_checkpoint(content: Path, note: bytes, *, size: int) -> None:
+    sizes = sorted({*read_signed_sizes(content), size})
+    _replace(content / FOLDER / SIGNED_SIZES, "".join(f"{n}\n" for n in sizes).encode())
+    _replace(content / FOLDER / CHECKPOINT, note)
+
+
+def _leaf(line: bytes) -> bytes:
+    return line.removeprefix(codecs.BOM_UTF8).strip()
+
+
+def _is_half_written(line: bytes) -> bool:
+    """An entry's only closing brace is its last byte."""
+    return not line.endswith(b"\n") and b"}" not in line
+
+
+def _next_file(content: Path, *, after: Path | None, position: int) -> Path:
+    """Named for its first entry. It must also sort after a file that the operator named."""
+    name = f"{position:09}.jsonl"
+    if after and name <= after.name:
+        stem = re.sub(r"_[0-9]{9}$", "", after.stem)
+        name = f"{stem}_{name}" if f"{stem}_{name}" > after.name else f"{after.stem}_{name}"
+    return content / FOLDER / name
+
+
+def _finish_last_line(path: Path) -> int:
+    """Cut off what a kill left half written, or end a whole entry. Returns the file's lines."""
+    data = path.read_bytes()
+    last = data.rpartition(b"\n")[2]
+    if last and _is_half_written(last):
+        os.truncate(path, len(data) - len(last))
+    elif last:
+        _append(path, [b"\n"])
+        data += b"\n"
+    return data.count(b"\n")
+
+
+def _replace(path: Path, data: bytes) -> None:
+    write_whole(path, data, incoming=path.with_name(".incoming"))
+
+
+def _append(path: Path, parts: Iterable[bytes]) -> None:
+    """It reaches the disk before a checkpoint signs it, or sync deletes what it describes."""
+    path.parent.mkdir(exist_ok=True)
+    with path.open("ab") as file:
+        file.writelines(parts)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""Reading lists and collections: the papers that people name."""

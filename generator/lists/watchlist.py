@@ -1,0 +1,79 @@
+"""The papers that an operator wants: arguments, and reading lists in any of the formats."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..config.settings import read_text
+from ..content.files import Notice, shown
+from ..errors import ConfigError
+from ..limits import MIB
+from ..protocol.identifiers import Identifier, explain_refusal, parse_identifier
+from .entries import Entry, Unreadable
+
+READING_LIST_BYTES = 64 * MIB
+
+
+@dataclass
+class Watchlist:
+    # Each with the key of its entry, or "".
+    identifiers: dict[Identifier, str] = field(default_factory=dict)
+    # Entries that name no paper.
+    skipped: list[Notice] = field(default_factory=list)
+    # What could not be read, and so may have named one.
+    broken: list[Notice] = field(default_factory=list)
+
+    def add(self, identifier: Identifier, key: str = "") -> None:
+        self.identifiers[identifier] = self.identifiers.get(identifier) or key
+
+
+def read_watchlist(arguments: Iterable[str], files: Iterable[Path]) -> Watchlist:
+    """An argument is an identifier, or else the name of a file of them."""
+    watchlist = Watchlist()
+    paths = list(files)
+    for argument in arguments:
+        if os.path.isfile(argument):
+            paths.append(Path(argument))
+        elif identifier := parse_identifier(argument):
+            watchlist.add(identifier)
+        else:
+            raise ConfigError(f"{argument!r} is not a file, and {explain_refusal(argument)}.")
+    for path in paths:
+        name = shown(path)
+        items = list(_read(path))
+        # A failed export must not pass for an empty watchlist, which would copy every source.
+        if not items and path.suffix.lower() in (".ris", ".json", ".csv", ".tsv"):
+            watchlist.broken.append(Notice(name, "the file holds no entry"))
+        for item in items:
+            location = f"{name}:{item.line}" if item.line else name
+            if isinstance(item, Unreadable):
+                watchlist.broken.append(Notice(location, item.reason))
+            elif item.identifier:
+                watchlist.add(item.identifier, item.key)
+            elif item.key:
+                watchlist.skipped.append(Notice(name, f"the entry {item.key[:80]!r} {item.lack}"))
+            else:
+                watchlist.skipped.append(Notice(location, f"the entry {item.lack}"))
+    return watchlist
+
+
+def _read(path: Path) -> Iterator[Entry | Unreadable]:
+    ending = path.suffix.lower()
+    if ending in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise ConfigError(f"{path} is a workbook. Save its sheet as CSV in UTF-8.")
+    if os.path.isfile(path) and path.stat().st_size > READING_LIST_BYTES:
+        raise ConfigError(f"{path} is over {READING_LIST_BYTES // MIB} MiB. Split it.")
+    text = read_text(path)
+    # Some readers are slow to import, and a build loads this module on every run.
+    if ending in (".bib", ".bibtex"):
+        from .bibtex import read_bibtex as read
+    elif ending == ".ris":
+        from .ris import read_ris as read
+    elif ending == ".json":
+        from .csl import read_csl as read
+    elif ending in (".csv", ".tsv"):
+        from .spreadsheet import read_spreadsheet as read
+    else:
+        from .text_list import read_text_list as read
+    return read(text)

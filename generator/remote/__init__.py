@@ -1,0 +1,1 @@
+"""Reading from elsewhere: HTTP, another mirror, and arXiv's service and snapshot."""

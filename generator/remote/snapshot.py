@@ -1,0 +1,57 @@
+"""arXiv's snapshot: a file of JSON Lines, with one of millions of papers on each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..catalog.metadata import NAMED_BAD_LINES, BadLine, NotTextError, Wanted, read_lines
+from ..content.files import Notice, shown
+from ..limits import MIB
+from ..protocol.arxiv import Metadata, predicted_suffix
+from ..system.progress import Progress
+from .reader import BadDataError, TransportError
+
+LINES_A_REPORT = 1000
+
+
+def read_snapshot(path: Path, wanted: Wanted, progress: Progress) -> Iterator[Metadata | Notice]:
+    """The wanted papers, each of which predicts a number, and notices of the bad lines.
+
+    `wanted` is given each line's arXiv id and categories, and should be cheap. A file that cannot
+    be read, or in which no line is a paper, is a SourceError. This never awaits, so in an event
+    loop Ctrl-C takes effect only once it is done.
+    """
+    name, papers, bad_lines, reported_mib = shown(path), 0, 0, 0
+
+    def count_and_ask(arxiv_id: str, categories: list[str]) -> bool:
+        nonlocal papers, reported_mib
+        papers += 1
+        if papers % LINES_A_REPORT == 0 and file.seekable():
+            progress.advance((mib := file.tell() // MIB) - reported_mib)
+            reported_mib = mib
+        return wanted(arxiv_id, categories)
+
+    try:
+        with path.open("rb") as file:
+            progress.stage("Reading arXiv's snapshot, in MiB", path.stat().st_size // MIB or None)
+            for line in read_lines(file, count_and_ask):
+                item = line if isinstance(line, BadLine) else _predicting(*line)
+                if isinstance(item, Metadata):
+                    yield item
+                elif (bad_lines := bad_lines + 1) <= NAMED_BAD_LINES:
+                    yield Notice(f"{name}:{item.number}", f"not arXiv's metadata: {item.reason}")
+    except OSError as error:
+        raise TransportError(error.strerror or str(error)) from None
+    except NotTextError as error:
+        raise BadDataError(str(error)) from None
+    if not papers:
+        raise BadDataError("no line is a paper. arXiv's snapshot has one JSON object on each line")
+    if bad_lines > NAMED_BAD_LINES:
+        yield Notice(name, f"{bad_lines - NAMED_BAD_LINES:,} more lines are not arXiv's metadata")
+
+
+def _predicting(number: int, metadata: Metadata) -> Metadata | BadLine:
+    try:
+        predicted_suffix(metadata, 1)
+    except ValueError as error:
+        return BadLine(number, str(error))
+    return metadata

@@ -1,0 +1,74 @@
+"""The address of each file in `content/pages/`."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from ...errors import MirrorError
+from ...format import routes
+from ..theme import is_plain_name
+
+PAGE_ENDING = ".md"
+
+_ROOT_FILES = (
+    routes.NOT_FOUND,
+    routes.FEED,
+    routes.SITEMAP,
+    routes.ROBOTS,
+    routes.HEADERS,
+    routes.SIGNING_KEY,
+    routes.MIRRORS,
+)
+
+
+def page_routes(names: Iterable[str]) -> dict[str, str]:
+    """Each page's route, by its file's name."""
+    by_route: dict[str, str] = {}
+    for name in names:
+        route = _route(name)
+        if route.partition("/")[0] in routes.RESERVED_NAMES:
+            raise MirrorError(f"pages/{name}: the mirror itself uses /{route}. Rename the page.")
+        if by_route.setdefault(route, name) != name:
+            raise MirrorError(f"pages/{by_route[route]} and {name} are both /{route}. Rename one.")
+    return {name: route for route, name in sorted(by_route.items())}
+
+
+def attachment_routes(names: Iterable[str], pages: Iterable[str]) -> dict[str, str]:
+    """Each attachment keeps its name, in the folder that a page beside it would get.
+
+    One whose address is taken, in any letter case, or would not suit every host, gets none.
+    """
+    wanted = {}
+    for name in names:
+        *folders, file = name.split("/")
+        wanted[name] = "/".join([*(_slug(folder) or folder for folder in folders), file])
+    files = {*_ROOT_FILES, *map(routes.file_of, (routes.HOME, *pages))}
+    paths = [PurePosixPath(path.lower()) for path in (*files, *wanted.values())]
+    taken = files | {str(folder) for path in paths for folder in path.parents}
+    granted = {}
+    for name, route in wanted.items():
+        is_reserved = route.lower().partition("/")[0] in (*routes.RESERVED_NAMES, *_ROOT_FILES)
+        if is_plain_name(route) and not is_reserved and route.lower() not in taken:
+            taken.add(route.lower())
+            granted[name] = route
+    return granted
+
+
+def name_parts(name: str) -> list[str]:
+    """What a page is called: its folders and its stem, of which `index` stands for the folder."""
+    parts = name[: -len(PAGE_ENDING)].split("/")
+    return parts[:-1] if parts[-1].lower() == "index" else parts
+
+
+def _route(name: str) -> str:
+    slugs = list(map(_slug, name_parts(name)))
+    if not all(slugs):
+        raise MirrorError(f"pages/{name}: an address needs a Latin letter or a digit. Rename it.")
+    return "".join(f"{slug}/" for slug in slugs)
+
+
+def _slug(text: str) -> str:
+    # Readers have these addresses, so the rule stays, though it drops letters such as ß.
+    unaccented = unicodedata.normalize("NFKD", text).lower().encode("ascii", "ignore").decode()
+    return re.sub("[^a-z0-9]+", "-", unaccented).strip("-")

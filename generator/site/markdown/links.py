@@ -1,0 +1,61 @@
+"""Where the links of the operator's pages lead, and which lead nowhere."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
+
+from ...format import routes
+from .pages import Page, Reference
+
+# Stands for the base URL where none is set. It is never contacted.
+_NO_BASE_URL = "https://mirror.invalid/"
+
+
+class Destination(NamedTuple):
+    route: str
+    fragment: str
+
+
+def destination(reference: Reference, route: str, base_url: str) -> Destination | None:
+    """Where a browser goes from the page at `route`, or None if that is outside the mirror."""
+    base_url = base_url or _NO_BASE_URL
+    with suppress(ValueError):
+        if (url := urljoin(base_url + route, reference.address)).startswith(base_url):
+            parts = urlsplit(url)
+            path = parts.path.removeprefix(urlsplit(base_url).path)
+            return Destination(unquote(path), unquote(parts.fragment))
+    return None
+
+
+def references_in(markup: str) -> list[Reference]:
+    found = re.findall(r"""\s(href|src)=(["'])(.*?)\2""", markup)
+    addresses = ((attribute, html.unescape(value)) for attribute, _, value in found)
+    return [Reference(address, address, attribute == "src") for attribute, address in addresses]
+
+
+class LinkChecker:
+    def __init__(self, pages: list[Page], base_url: str, exists: Callable[[str], bool]) -> None:
+        self._ids = {routes.file_of(page.route): page.ids for page in pages}
+        self._base_url = base_url
+        self._exists = exists
+
+    def problems(self, references: list[Reference], route: str) -> Iterator[str]:
+        for reference in dict.fromkeys(references):
+            if problem := self._problem(reference, route):
+                kind = "image" if reference.is_image else "link"
+                yield f"the {kind} {reference.typed} {problem}."
+
+    def _problem(self, reference: Reference, route: str) -> str:
+        if not (found := destination(reference, route, self._base_url)):
+            is_elsewhere = reference.is_image and re.match("https?:|//|data:", reference.address)
+            return "is not on this site, so browsers will not load it" if is_elsewhere else ""
+        # Hosts add the closing slash to a folder's address.
+        files = routes.file_of(found.route), routes.file_of(f"{found.route}/")
+        if not (file := next(filter(self._exists, files), None)):
+            return "leads nowhere"
+        if file in self._ids and found.fragment not in ("", "top", *self._ids[file]):
+            return "names a heading that its page lacks"
+        return ""

@@ -1,0 +1,192 @@
+"""The operator's Markdown pages, and the files beside them."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote, unquote
+
+from markupsafe import Markup
+
+from ...config.settings import read_text
+from ...content.files import stamp
+from ...format import routes
+from ..theme import files_in
+from ..views.common import Link
+from .addresses import PAGE_ENDING, attachment_routes, name_parts, page_routes
+from .front_matter import PageSettings, split_front_matter
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+# The ids of the templates that frame a page, which no heading may take.
+TEMPLATE_IDS = ("main", "q")
+# A cell this short is a date or a code, which must not break at a hyphen or a space.
+SHORT_CELL_LENGTH = 12
+
+
+class Attachment(NamedTuple):
+    path: Path
+    # Changes when the file does, so that an idle build need not read it.
+    stamp: str
+
+
+class PageSources(NamedTuple):
+    texts: dict[str, str]
+    attachments: dict[str, Attachment]
+
+    def routes(self) -> dict[str, str]:
+        """The address of each page and attachment that can have one, by its file's name."""
+        pages = page_routes(self.texts)
+        return pages | attachment_routes(self.attachments, pages.values())
+
+
+class Reference(NamedTuple):
+    """A link or an image in a page."""
+
+    typed: str
+    address: str
+    is_image: bool
+
+
+class Page(NamedTuple):
+    name: str
+    route: str
+    title: str
+    has_heading: bool
+    body: Markup
+    settings: PageSettings
+    ids: list[str]
+    references: list[Reference]
+    problems: list[str]
+
+
+def read_pages(folder: Path) -> PageSources:
+    sources = PageSources({}, {})
+    for name, path in sorted(files_in(folder).items()):
+        if name.lower().endswith(PAGE_ENDING):
+            sources.texts[name] = read_text(path)
+        else:
+            sources.attachments[name] = Attachment(path, stamp(path))
+    return sources
+
+
+def render_pages(sources: PageSources) -> list[Page]:
+    by_name = sources.routes()
+    targets = {_composed(name): route for name, route in by_name.items()}
+    return [
+        _render(name, route, sources.texts[name], targets)
+        for name, route in by_name.items()
+        if name in sources.texts
+    ]
+
+
+def navigation(pages: list[Page]) -> list[Link]:
+    """Pages that set an order come first, and the rest follow by address."""
+    listed = [page for page in pages if page.settings.nav and page.route != routes.HOME]
+    listed.sort(key=lambda page: page.settings.order)
+    return [Link(page.title, page.route) for page in listed]
+
+
+def _render(name: str, route: str, text: str, targets: dict[str, str]) -> Page:
+    from markdown_it import MarkdownIt  # Slow to import, and an idle build does not need it.
+
+    settings, text, problems = split_front_matter(text)
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    tokens = markdown.parse(text)
+    headings = [_Heading(*tokens[n : n + 3]) for n, t in enumerate(tokens) if _opens_heading(t)]
+    main_headings = [heading for heading in headings if heading.opening.tag == "h1"]
+    if not main_headings and not settings.title and tokens and _opens_heading(tokens[0]):
+        main_headings = headings[:1]
+    for heading in main_headings:
+        # The home page has the mirror's name as its own heading.
+        heading.opening.tag = heading.closing.tag = "h2" if route == routes.HOME else "h1"
+    titles = settings.title.strip(), *(_text_of(h.inline) for h in main_headings), _label(name)
+    ids = _set_ids(headings)
+    references = list(_relink(tokens, name, route, targets))
+    _style_cells(tokens)
+    # Raw HTML is escaped, so these tags can only be the renderer's.
+    body = markdown.renderer.render(tokens, markdown.options, {})
+    body = body.replace("<table>", '<div class="table" tabindex="0"><table>')
+    return Page(
+        name=name,
+        route=route,
+        title=next(filter(None, titles), ""),
+        has_heading=bool(main_headings),
+        body=Markup(body.replace("</table>", "</table></div>")),
+        settings=settings,
+        ids=ids,
+        references=references,
+        problems=problems,
+    )
+
+
+class _Heading(NamedTuple):
+    opening: "Token"
+    inline: "Token"
+    closing: "Token"
+
+
+def _text_of(inline: "Token") -> str:
+    """What a reader sees as text, which leaves out an image's description."""
+    shown = (token for token in inline.children or [] if token.type != "image")
+    pieces = (" " if token.type.endswith("break") else token.content for token in shown)
+    return " ".join("".join(pieces).split())
+
+
+def _opens_heading(token: "Token") -> bool:
+    return token.type == "heading_open"
+
+
+def _set_ids(headings: list[_Heading]) -> list[str]:
+    """As GitHub makes them, so that a link which works there works here."""
+    taken = dict.fromkeys(TEMPLATE_IDS, 0)
+    for heading in headings:
+        text = _composed(_text_of(heading.inline)).lower()
+        chosen = slug = re.sub(r"[^\w -]", "", text).replace(" ", "-") or "section"
+        while chosen in taken:
+            taken[slug] += 1
+            chosen = f"{slug}-{taken[slug]}"
+        taken[chosen] = 0
+        heading.opening.attrs["id"] = chosen
+    return list(taken)
+
+
+def _style_cells(tokens: list["Token"]) -> None:
+    for cell, inline in pairwise(tokens):
+        # The pages' policy would refuse a column's alignment as a style.
+        if style := cell.attrs.pop("style", None):
+            cell.attrJoin("class", str(style).replace("text-align:", "align-"))
+        if cell.type in ("th_open", "td_open") and len(_text_of(inline)) <= SHORT_CELL_LENGTH:
+            cell.attrJoin("class", "unbroken")
+
+
+def _relink(
+    tokens: list["Token"], name: str, route: str, targets: dict[str, str]
+) -> Iterator[Reference]:
+    """Make `/path`, `other.md` and `figure.png` work wherever the mirror is served."""
+    for token in (child for parent in tokens for child in parent.children or []):
+        for attribute in {"href", "src"} & token.attrs.keys():
+            address = typed = str(token.attrs[attribute])
+            path = re.split("[?#]", typed)[0]
+            sibling = posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(path)))
+            if (target := targets.get(_composed(sibling.removeprefix("/")))) is not None:
+                address = f"/{quote(target)}{typed[len(path) :]}"
+            if address.startswith("/") and not address.startswith("//"):
+                token.attrs[attribute] = address = routes.root_from(route) + address[1:]
+            yield Reference(unquote(typed), address, is_image=attribute == "src")
+
+
+def _label(name: str) -> str:
+    stem = os.fsencode("".join(name_parts(name)[-1:])).decode(errors="replace")
+    label = " ".join(re.sub("[-_]", " ", _composed(stem)).split())
+    return label[:1].upper() + label[1:]
+
+
+def _composed(text: str) -> str:
+    """Some disks store a name's accents as separate characters."""
+    return unicodedata.normalize("NFC", text)

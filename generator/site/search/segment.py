@@ -1,0 +1,186 @@
+"""One segment of the search index: an inverted index of some papers, cut into small files.
+
+docs/search.md has the format, and static/search-index.js reads it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from operator import sub
+from typing import NamedTuple
+
+import msgspec
+
+from ... import limits
+from ...catalog.queries import Record
+from ...format.index import Profile
+from ...protocol.documents import EXCERPT_LENGTH
+from ...system.workers import batched
+from ..tex import Prose
+from ..views.common import authors_of, flags_of, shortened, title_of
+from .terms import joined_terms_of, terms_of
+
+# A query fetches a file of terms for each word and segment, and a file of rows for each result.
+# Smaller files mean fewer bytes, but hosts count files, and a lean site has few to spare.
+TERMS_FILE_BYTES = {"full": 3000, "lean": 5000}
+ROWS_FILE_BYTES = {"full": 4500, "lean": 11_000}
+FEWEST_ROWS_A_FILE = {"full": 5, "lean": 12}
+LONGEST_SHOWN_TEXT = 2000
+PLACED_TITLE_WORDS = 60
+
+# A number is written as one character, so that a small one takes a byte and needs no escape.
+_ZERO = 35
+_BITMAP, _BITS = "!", 6
+_SURROGATES = 0xD800 - _ZERO
+_RAW_TEX = re.compile(r"[\\${}]")
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Row(NamedTuple):
+    """A paper as a result shows it."""
+
+    suffix: str
+    arxiv: str
+    title: str
+    authors: str
+    has_byline: bool
+    abstract: str
+    category: str
+    submitted: str
+    verified: bool
+    flags: list[str]
+
+
+class Segment:
+    """Papers are numbered in the order in which they are added, which is oldest first."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._rows: list[bytes] = []
+        self._in_abstract: dict[str, list[int]] = defaultdict(list)
+        self._in_facts: dict[str, list[int]] = defaultdict(list)
+        self._in_title: dict[str, list[int]] = defaultdict(list)
+        self._title_positions: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, versions: list[Record]) -> None:
+        """Any version's words find the paper, and the newest version is shown."""
+        number = len(self._rows)
+        in_abstract: set[str] = set()
+        in_facts: set[str] = set()
+        in_title: set[tuple[str, int]] = set()
+        for record in versions:
+            edition = record.edition
+            title, authors = _readable(title_of(record).text), authors_of(record)
+            abstract, year = _readable(Prose(_abstract(record)).text), edition.submitted_at[:4]
+            in_abstract.update(terms_of(abstract))
+            in_facts.update(terms_of(authors), joined_terms_of(authors), (year, f"@{year}"))
+            in_facts.update(
+                f"#{name.lower()}" for name in edition.categories[: limits.LISTED_CATEGORIES]
+            )
+            in_title.update(_positioned(title))
+        for term in in_abstract:
+            self._in_abstract[term].append(number)
+        for term in in_facts:
+            self._in_facts[term].append(number)
+        for term, position in sorted(in_title):
+            self._in_title[term].append(number)
+            self._title_positions[term].append(position)
+        row = Row(
+            suffix=edition.suffix,
+            arxiv=edition.versioned_id,
+            title=title[:LONGEST_SHOWN_TEXT],
+            authors=shortened(authors),
+            has_byline=bool(record.supplement.byline),
+            abstract=abstract[:LONGEST_SHOWN_TEXT],
+            category="".join(edition.categories[:1])[:LONGEST_SHOWN_TEXT],
+            submitted=edition.submitted_at[:10],
+            verified=edition.verdict == "verified",
+            flags=flags_of(edition.standing),
+        )
+        self._rows.append(_encode(row))
+
+    def files(self) -> dict[str, bytes]:
+        files, starts = {}, []
+        for number, (start, entries) in enumerate(self._term_files()):
+            files[f"t{number}.json"] = _array(entries)
+            starts.append(start)
+        rows_size = sum(map(len, self._rows))
+        rows_a_file = max(
+            FEWEST_ROWS_A_FILE[self._profile],
+            ROWS_FILE_BYTES[self._profile] * len(self._rows) // rows_size,
+        )
+        for number, rows in enumerate(batched(self._rows, rows_a_file)):
+            files[f"r{number}.json"] = _array(rows)
+        return files | {"head.json": _encode({"starts": starts, "rows": rows_a_file})}
+
+    def _term_files(self) -> Iterator[tuple[str, list[bytes]]]:
+        """Terms in order, each file with the shortest text that sorts after the file before."""
+        terms = {*self._in_abstract, *self._in_facts, *self._in_title}
+        start, previous, size = "", "", 0
+        entries: list[bytes] = []
+        for term in sorted(terms, key=lambda term: term.encode("utf-16-be")):  # As JavaScript does.
+            entry = self._entry(term)
+            if entries and size + len(entry) > TERMS_FILE_BYTES[self._profile]:
+                yield start, entries
+                start, entries, size = _start(term, previous), [], 0
+            entries.append(entry)
+            previous, size = term, size + len(entry)
+        yield start, entries
+
+    def _entry(self, term: str) -> bytes:
+        entry = [term, _papers(self._in_abstract.get(term, []))]
+        if term in self._in_facts or term in self._in_title:
+            entry.append(_papers(self._in_facts.get(term, [])))
+        if term in self._in_title:
+            entry += _gaps(self._in_title[term]), _characters(self._title_positions[term])
+        return _encode(entry)
+
+
+def _start(term: str, previous: str) -> str:
+    beginnings = (term[:length] for length in range(1, len(term) + 1))
+    return next(beginning for beginning in beginnings if not previous.startswith(beginning))
+
+
+def _positioned(title: str) -> Iterator[tuple[str, int]]:
+    """Twice a word's place, counted from 1, and one more for the last. 0 is no place at all."""
+    terms = terms_of(title)
+    for count, term in enumerate(terms, 1):
+        yield term, 2 * count + (count == len(terms)) if count <= PLACED_TITLE_WORDS else 0
+    yield from ((term, 0) for term in joined_terms_of(title))
+
+
+def _abstract(record: Record) -> str:
+    excerpt = record.text.abstract
+    if record.supplement.abstract or len(excerpt) < EXCERPT_LENGTH:
+        return record.supplement.abstract or excerpt
+    # The cut may fall inside a word or a formula.
+    whole = excerpt.rpartition("$" if excerpt.count("$") % 2 and "\\" in excerpt[-80:] else " ")[0]
+    return f"{whole or excerpt} ..."
+
+
+def _readable(text: str) -> str:
+    """A page keeps the source of TeX that is not understood. A result is only a pointer to it."""
+    return " ".join(_RAW_TEX.sub(" ", text).split()) if "\\" in text else text
+
+
+def _papers(numbers: list[int]) -> str:
+    """A word that most papers have takes fewer bytes as one bit for each."""
+    if not numbers or len(numbers) < (length := numbers[-1] // _BITS + 1) + 2:
+        return _gaps(numbers)
+    groups = [0] * length
+    for number in numbers:
+        groups[number // _BITS] |= 1 << number % _BITS
+    return _BITMAP + _characters(groups)
+
+
+def _gaps(numbers: list[int]) -> str:
+    return _characters(map(sub, numbers, [0, *numbers]))
+
+
+def _characters(numbers: Iterable[int]) -> str:
+    return "".join([chr(n + (_ZERO if n < _SURROGATES else _ZERO + 0x800)) for n in numbers])
+
+
+def _array(items: list[bytes]) -> bytes:
+    return b"[%b]" % b",".join(items)

@@ -1,0 +1,114 @@
+"""Typed values for the templates."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from ...catalog.queries import Record
+from ...content.editions import Standing
+from ...format import routes
+from ...format.index import Profile
+from ...protocol.identifiers import ORIGIN
+from ...protocol.keys import Key
+from ...version import VERSION
+from ..tex import Prose
+from .categories import category_label
+
+LISTED_AUTHORS_LENGTH = 180
+SEVERITIES = ("critical", "advisory", "informational")
+
+
+class Link(NamedTuple):
+    label: str
+    route: str
+    total: int = 0
+    description: str = ""
+
+
+class Site(NamedTuple):
+    """What every template is given as `site`."""
+
+    name: str
+    description: str
+    contact: str
+    base_url: str
+    profile: Profile
+    keys: tuple[Key, ...]
+    pith_keys: tuple[Key, ...]
+    revoked: tuple[str, ...]
+    pages: list[Link]
+    # The names of the files in static/.
+    static: tuple[str, ...]
+    origin: str = ORIGIN
+    version: str = VERSION
+
+    @property
+    def contact_url(self) -> str:
+        if re.fullmatch(r"[\w.+-]+@[\w.-]+", self.contact):
+            return f"mailto:{self.contact}"
+        return self.contact if re.fullmatch(r"(https?://|mailto:)\S+", self.contact) else ""
+
+
+class Listed(NamedTuple):
+    """A record in a list."""
+
+    route: str
+    pith_number: str
+    arxiv: str
+    title: Prose
+    authors: str
+    has_byline: bool
+    category: str
+    submitted: str
+    verified: bool
+    standing: Standing
+
+    @property
+    def flags(self) -> list[str]:
+        return flags_of(self.standing)
+
+    @property
+    def category_label(self) -> str:
+        return category_label(self.category)
+
+
+def title_of(record: Record) -> Prose:
+    return Prose(record.text.title) or Prose(f"arXiv:{record.edition.versioned_id}")
+
+
+def authors_of(record: Record) -> str:
+    """In the order of the byline where that is known, and else in Pith's alphabetical order."""
+    return Prose(", ".join(record.supplement.byline) or record.text.authors).text
+
+
+def shortened(authors: str) -> str:
+    if len(authors) <= LISTED_AUTHORS_LENGTH:
+        return authors
+    return authors[:LISTED_AUTHORS_LENGTH].rsplit(",", 1)[0] + ", …"
+
+
+def flags_of(standing: Standing) -> list[str]:
+    """Pith's standing findings and corrections, counted in its own terms: "1 advisory finding"."""
+    counts = Counter(
+        f"{severity} finding" if severity in SEVERITIES else "finding"
+        for _, severity in standing.findings
+    )
+    counts["correction"] = standing.corrections
+    kinds = (*(f"{severity} finding" for severity in SEVERITIES), "finding", "correction")
+    return [f"{n:,} {kind}{'s' if n > 1 else ''}" for kind in kinds if (n := counts[kind])]
+
+
+def listed(record: Record) -> Listed:
+    edition = record.edition
+    return Listed(
+        route=routes.page(edition.suffix),
+        pith_number=edition.pith_number,
+        arxiv=edition.versioned_id,
+        title=title_of(record),
+        authors=shortened(authors_of(record)),
+        has_byline=bool(record.supplement.byline),
+        category=edition.categories[0] if edition.categories else "",
+        submitted=edition.submitted_at[:10],
+        verified=edition.verdict == "verified",
+        standing=edition.standing,
+    )

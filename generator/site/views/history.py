@@ -1,0 +1,74 @@
+"""Typed values for the pages and the feed that show the mirror's history."""
+
+from typing import NamedTuple
+
+from ...catalog.queries import Catalog
+from ...format.log.entries import LogEntry, describe, happening
+from ...format.page.statements import moment_text
+from ...history.queries import History
+from ...protocol.identifiers import short_number
+from .common import Listed, listed
+
+ENTRIES_ON_A_RECORD = 20
+
+
+class Logged(NamedTuple):
+    """An entry of the log. `at` and `when` are the mirror's own word."""
+
+    at: str
+    when: str
+    happening: str
+    is_alert: bool
+    # When Pith built the edition that the entry leads to, if it does lead to a bundle.
+    edition: str
+
+
+class RecordHistory(NamedTuple):
+    """What `_history.html` is given as `history`. The newest entry comes first."""
+
+    entries: list[Logged]
+    left_out: int
+
+
+class Change(NamedTuple):
+    """An entry among those of other records. Only a record that is published has a title."""
+
+    number: int
+    logged: Logged
+    suffix: str
+    short_number: str
+    arxiv: str
+    description: str
+    record: Listed | None
+
+
+def record_history(catalog: Catalog, suffix: str) -> RecordHistory:
+    entries = History(catalog).of_record(suffix)
+    shown = [_logged(entry) for entry in reversed(entries[-ENTRIES_ON_A_RECORD:])]
+    return RecordHistory(shown, len(entries) - len(shown))
+
+
+def changes_of(history: History, entries: dict[int, LogEntry]) -> list[Change]:
+    """The newest comes first. `entries` has each one after its position in the log."""
+    return [
+        Change(
+            number=position + 1,
+            logged=_logged(entry),
+            suffix=entry.id,
+            short_number=short_number(entry.id),
+            arxiv=entry.source,
+            description=describe(entry),
+            record=listed(record) if (record := history.published(entry.id)) else None,
+        )
+        for position, entry in sorted(entries.items(), reverse=True)
+    ]
+
+
+def _logged(entry: LogEntry) -> Logged:
+    return Logged(
+        at=entry.at,
+        when=moment_text(entry.at),
+        happening=happening(entry).capitalize(),
+        is_alert=entry.is_alert,
+        edition=moment_text(entry.built_at),
+    )

@@ -1,0 +1,71 @@
+"""The authors and the abstract of a record's page: Pith's, or what arXiv's metadata adds."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+from ...catalog.queries import Record
+from ...format.page.byline import signed_names_in
+from ...protocol.documents import EXCERPT_LENGTH
+from ..tex import Prose
+
+# A longer list is folded after the first few.
+UNFOLDED_NAMES = 30
+NAMES_ABOVE_THE_FOLD = 10
+
+# A page cannot carry these, so a text with one could not be hashed again from the page.
+_CONTROL = re.compile("[\0-\x1f\x7f\ufffe\uffff]")
+
+
+class Authors(NamedTuple):
+    first: str
+    folded: str
+    # As typed, in arXiv's order. Empty if the names are in Pith's alphabetical order.
+    byline: str = ""
+    # Pith's list as well, where the byline cannot be shown to hold all of its names.
+    signed: str = ""
+
+    @property
+    def typed(self) -> str:
+        """What a check needs beside the visible text, which TeX has changed."""
+        return "" if self.byline == f"{self.first} {self.folded}".strip() else self.byline
+
+
+class Abstract(NamedTuple):
+    text: Prose
+    is_cut: bool = False
+    is_whole: bool = False
+
+    @property
+    def typed(self) -> str:
+        """The text of which Pith signed a hash, unless the page shows it unchanged."""
+        source = self.text.source
+        return source if self.is_whole and self.text.html.unescape() != source else ""
+
+
+def authors_view(record: Record) -> Authors:
+    signed, byline = record.text.authors, ", ".join(record.supplement.byline)
+    held = signed_names_in(byline, signed) if byline and not _CONTROL.search(byline) else "none"
+    if held == "none":
+        return Authors(*_folded(signed))
+    first, folded = _folded(byline)
+    return Authors(first, folded, byline, Prose(signed).text if held == "some" else "")
+
+
+def abstract_view(record: Record) -> Abstract:
+    whole, excerpt = record.supplement.abstract, record.text.abstract
+    if whole and not _CONTROL.search(whole):
+        return Abstract(Prose(whole), is_whole=True)
+    return Abstract(Prose(excerpt), is_cut=len(excerpt) >= EXCERPT_LENGTH)
+
+
+def doi_url(doi: str) -> str:
+    return f"https://doi.org/{quote(doi)}"
+
+
+def _folded(typed: str) -> tuple[str, str]:
+    text = Prose(typed).text
+    if text.count(", ") < UNFOLDED_NAMES:
+        return text, ""
+    *first, rest = text.split(", ", NAMES_ABOVE_THE_FOLD)
+    return ", ".join(first) + ",", rest

@@ -1,0 +1,257 @@
+"""The typed value behind a record's page."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ... import limits
+from ...catalog.queries import Record
+from ...content.editions import Edition, Standing, lost_events, lost_proofs
+from ...format import routes
+from ...format.page.statements import Statements, moment_text, statements_of
+from ...protocol.derived import ACTIONS
+from ...protocol.identifiers import ORIGIN, doi_of
+from ...protocol.keys import Key
+from ...protocol.verdict import Accepted, Bundle, Check, Identity
+from ..tex import Prose
+from .categories import category_name
+from .citation import bibtex_entry, citation_tag_names
+from .common import flags_of, title_of
+from .paper import Abstract, Authors, abstract_view, authors_view, doi_url
+
+NEAR_VERSIONS = 20
+
+_MEANINGS = {
+    "json": "The file is strict JSON, within the limits",
+    "shape": "It has the fields of a known version of the format",
+    "bundle-hash": "The bundle matches its hash",
+    "bundle-signature": "A trusted key signed that hash",
+    "canonical-hash": "The canonical record matches its hash",
+    "identifier": "The Pith Number follows from that hash",
+    "record-created": "A trusted key signed the record's creation",
+    "receipt": "A trusted key signed the receipt",
+    "state-hash": "The state matches its hash",
+    "copies": "All copies of the record's identity agree",
+    "events": "Every event is valid and of a known type",
+    "merge-version": "The merge rule is a known one",
+    "replay": "Our replay of the events gives the same state",
+    "year": "The year in the number is the year of submission",
+    "title": "The title matches its signed hash",
+    "abstract": "The abstract matches its signed hash",
+    "snapshot-hashes": "The snapshot's blocks match their hashes",
+}
+_PASSED = {name: Check(name, "passed", meaning) for name, meaning in _MEANINGS.items()}
+_ACTION_LABELS = {
+    "attest_author": "attest authorship",
+    "submit_replication": "report a replication",
+    "sign_citation": "sign a citation",
+}
+_CREATIVE_COMMONS = re.compile(r"https?://creativecommons\.org/licenses/([a-z-]+)/([0-9]\.[0-9])/?")
+_LICENCE_NAMES = {
+    "arxiv.org/licenses/nonexclusive-distrib/1.0/": "arXiv non-exclusive licence",
+    "creativecommons.org/publicdomain/zero/1.0/": "CC0 1.0",
+}
+
+
+class Version(NamedTuple):
+    number: int
+    route: str
+    is_this: bool
+
+
+class Category(NamedTuple):
+    label: str
+    route: str
+    name: str
+
+
+class Download(NamedTuple):
+    label: str
+    route: str
+    file_name: str
+
+
+class OlderEdition(NamedTuple):
+    route: str
+    built: str
+    lost_events: int
+    lost_proofs: int
+
+
+class RecordView(NamedTuple):
+    suffix: str
+    pith_number: str
+    verified: bool
+    title: Prose
+    signed_title: str
+    signed_authors: str
+    names: Authors
+    cited_names: list[str]
+    shown_abstract: Abstract
+    flag: str
+    categories: list[Category]
+    licence: str
+    licence_url: str
+    submitted: str
+    built: str
+    arxiv_id: str
+    arxiv: str
+    doi: str
+    # arXiv's word, which nobody signed. Each DOI comes with its address.
+    publisher_dois: list[tuple[str, str]]
+    journal_reference: str
+    origin_url: str
+    versions: list[Version]
+    checks: tuple[Check, ...]
+    passed_checks: tuple[Check, ...]
+    warnings: tuple[str, ...]
+    key: Key
+    key_is_piths: bool
+    replayed: bool | None
+    state_sha256: str
+    statements: Statements | None
+    older_editions: list[OlderEdition]
+    document_route: str
+    # The signed file is the first.
+    downloads: list[Download]
+    actions: list[tuple[str, str]]
+    bibtex: str
+
+    # The names below are those that copies of 1.0's record.html use.
+    @property
+    def says(self) -> Statements | None:
+        return self.statements
+
+    @property
+    def authors(self) -> str:
+        return Prose(self.signed_authors).text
+
+    @property
+    def abstract(self) -> Prose:
+        return self.shown_abstract.text
+
+    @property
+    def abstract_is_cut(self) -> bool:
+        return self.shown_abstract.is_cut
+
+
+def versions_near(versions: list[Record], position: int) -> list[Version]:
+    """The first, the last and the nearest, since all of them on every page would be quadratic."""
+    near = range(max(0, position - NEAR_VERSIONS), min(len(versions), position + NEAR_VERSIONS + 1))
+    editions = ((n, versions[n].edition) for n in sorted({0, *near, len(versions) - 1}))
+    return [Version(e.version, routes.page(e.suffix), n == position) for n, e in editions]
+
+
+def record_view(
+    accepted: Accepted,
+    record: Record,
+    *,
+    evidence: list[Edition],
+    versions: list[Version],
+    published: Collection[str],
+    key: Key,
+    key_is_piths: bool,
+) -> RecordView:
+    """`published` holds the routes that this build gives the record, so that no link is dead."""
+    edition, paper, verdict = record.edition, record.text, accepted.verdict
+    identity, suffix, title = accepted.identity, edition.suffix, title_of(record)
+    is_bundle = isinstance(accepted, Bundle)
+    names = authors_view(record)
+    checks = tuple(check if check.detail else _PASSED[check.name] for check in verdict.checks)
+    return RecordView(
+        suffix=suffix,
+        pith_number=edition.pith_number,
+        verified=is_bundle,
+        title=title,
+        signed_title=paper.title,
+        signed_authors=paper.authors,
+        names=names,
+        cited_names=citation_tag_names(names.byline) if names.byline else [],
+        shown_abstract=abstract_view(record),
+        flag=flag_text(edition.standing),
+        categories=categories_of(identity),
+        licence=licence_name(identity.licence),
+        licence_url=licence_url(identity.licence),
+        submitted=edition.submitted_at[:10],
+        built=moment_text(edition.built_at),
+        arxiv_id=edition.arxiv_id,
+        arxiv=edition.versioned_id,
+        doi=doi_of(edition.arxiv_id),
+        publisher_dois=[(doi, doi_url(doi)) for doi in record.supplement.dois],
+        journal_reference=record.supplement.journal_reference,
+        origin_url=origin_url(suffix),
+        versions=versions,
+        checks=checks,
+        passed_checks=tuple(check for check in checks if check.outcome == "passed"),
+        warnings=verdict.warnings,
+        key=key,
+        key_is_piths=key_is_piths,
+        replayed=verdict.replayed,
+        state_sha256=edition.state_sha256,
+        statements=statements_of(accepted) if isinstance(accepted, Bundle) else None,
+        older_editions=[
+            OlderEdition(
+                routes.edition(suffix, older.bundle_sha256),
+                moment_text(older.built_at),
+                lost_events(older, edition),
+                lost_proofs(older, edition),
+            )
+            for older in evidence
+        ],
+        document_route=routes.bundle(suffix) if is_bundle else routes.record(suffix),
+        downloads=_downloads(edition, published),
+        actions=[
+            (label, f"{ORIGIN}/{routes.action(suffix, ACTIONS[name])}")
+            for name, label in _ACTION_LABELS.items()
+        ],
+        bibtex=bibtex_entry(identity, title=title, byline=names.byline),
+    )
+
+
+def origin_url(suffix: str) -> str:
+    return f"{ORIGIN}/{routes.page(suffix).removesuffix('/')}"
+
+
+def flag_text(standing: Standing) -> str:
+    """It counts what Pith lists, and judges nothing."""
+    if not standing.is_flagged:
+        return ""
+    return f"Pith lists for this paper: {', '.join(flags_of(standing))}."
+
+
+def categories_of(identity: Identity) -> list[Category]:
+    return [
+        Category(
+            code, routes.category(code) if n < limits.LISTED_CATEGORIES else "", category_name(code)
+        )
+        for n, code in enumerate(identity.categories)
+    ]
+
+
+def licence_url(licence: str) -> str:
+    return licence if re.fullmatch(r"https?://[\w./-]+", licence, re.ASCII) else ""
+
+
+def licence_name(url: str) -> str:
+    if match := _CREATIVE_COMMONS.fullmatch(url):
+        return f"CC {match[1].upper()} {match[2]}"
+    return _LICENCE_NAMES.get(url.partition("://")[2], url)
+
+
+def _downloads(edition: Edition, published: Collection[str]) -> list[Download]:
+    suffix = edition.suffix
+    files = (
+        ("Signed bundle", routes.bundle(suffix), "bundle"),
+        ("Bundle at .well-known", routes.well_known(suffix), "well-known-bundle"),
+        ("State", routes.state(suffix), "state"),
+        ("Record", routes.record(suffix), "record"),
+        ("Graph snapshot", routes.graph(suffix), "graph"),
+        ("Events", routes.events(suffix), "events"),
+        ("Integrity", routes.integrity(edition.arxiv_id), "integrity"),
+    )
+    stem = f"{edition.versioned_id.replace('/', '-')}-{suffix}"
+    return [
+        Download(label, route, f"{stem}-{kind}.json")
+        for label, route, kind in files
+        if route in published
+    ]

@@ -1,1 +1,0 @@
-"""Where records and the names of wanted papers come from."""

@@ -1,1 +1,0 @@
-"""The content folder, and the catalog of what it holds."""

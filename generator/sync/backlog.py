@@ -1,0 +1,204 @@
+"""What sync knows of papers besides their records: arXiv's metadata, and since when they wait.
+
+The files are the truth. A run works on a copy in a temporary database, since a field can be larger
+than memory. A paper's name is its arXiv id, or `pith:` and the start of a suffix.
+"""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from ..catalog.queries import Catalog, Record
+from ..content.arxiv import BacklogFiles, Harvest, Waiting, decode_waiting, encode_waiting, part_of
+from ..content.paper import Paper
+from ..errors import MirrorError
+from ..protocol.arxiv import Metadata, supplement_of
+from ..protocol.identifiers import ARXIV_ID
+
+# A later version can change the title or the abstract, and Pith may have read an earlier one.
+LINES_A_PAPER = 4
+
+# `first_asked` is a day, or "" while it has not been asked for, or NULL if it does not wait.
+# `lines` has the metadata from the oldest on, and `paper` what the last of it predicts.
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE papers (name TEXT UNIQUE, part TEXT, first_asked TEXT, paper BLOB);
+CREATE TABLE lines (name TEXT UNIQUE, lines BLOB);
+CREATE INDEX papers_by_part ON papers (part, name);
+"""
+
+_NAME = re.compile(rf"{ARXIV_ID}|pith:[A-Z2-7]+")
+_decode_line = msgspec.json.Decoder(Metadata).decode
+_decode_paper = msgspec.msgpack.Decoder(Paper).decode
+
+
+@contextmanager
+def open_backlog(catalog: Catalog, *, is_used: bool, dry_run: bool) -> Iterator["Backlog"]:
+    """One that is not used starts empty, and like that of a dry run is never saved."""
+    try:
+        with closing(sqlite3.connect("")) as db:
+            db.executescript(_SCHEMA)
+            backlog = Backlog(db, catalog, is_saved=is_used and not dry_run)
+            if is_used:
+                backlog.load()
+            yield backlog
+    except sqlite3.Error as error:
+        raise MirrorError(f"{error}. Check the free space for the cache and in TMPDIR.") from error
+
+
+class Backlog:
+    def __init__(self, db: sqlite3.Connection, catalog: Catalog, *, is_saved: bool) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._files = BacklogFiles(catalog.folder)
+        self._is_saved = is_saved
+        # The day from which each harvest goes on.
+        self.harvests: dict[Harvest, str] = {}
+        self.damaged: set[Path] = set()
+
+    def load(self) -> None:
+        for part in sorted(self._files.parts()):
+            self._load(self._files.held(part), self._load_held)
+            self._load(self._files.waiting(part), self._load_waiting)
+        # Only a whole harvest brings back what a damaged line held.
+        self.harvests = {} if self.damaged else dict(self._files.read_harvests())
+
+    def metadata(self, name: str) -> list[Metadata]:
+        return list(map(_decode_line, self._lines(name)))
+
+    def paper(self, name: str) -> Paper | None:
+        row = self._db.execute("SELECT paper FROM papers WHERE name = ?", (name,)).fetchone()
+        return _decode_paper(row[0]) if row and row[0] else None
+
+    def papers(self) -> Iterator[Paper]:
+        rows = self._db.execute("SELECT paper FROM papers WHERE paper NOTNULL ORDER BY name")
+        return (_decode_paper(paper) for (paper,) in rows)
+
+    def first_asked(self, name: str) -> str | None:
+        """A day, or "" if something new of it has not been asked for, or None."""
+        row = self._db.execute("SELECT first_asked FROM papers WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
+
+    def learn(self, metadata: Metadata, paper: Paper) -> bool:
+        """Take what arXiv says of a paper now, and say whether that is news."""
+        name, line = paper.arxiv_id, msgspec.json.encode(metadata)
+        before, lines = self.paper(name), self._lines(name)
+        if line in lines or (before and before.version > paper.version):
+            return False
+        has_new_number = not before or before.suffix != paper.suffix
+        if not has_new_number and _decode_line(lines[-1]).authors == metadata.authors:
+            lines.pop()
+        self._set_lines(paper, [*lines, line][-LINES_A_PAPER:])
+        if has_new_number and not self._catalog.count(paper.suffix):
+            self._set_first_asked(name, "")
+        return True
+
+    def note_missing(self, name: str, day: str) -> None:
+        self._set_first_asked(name, self.first_asked(name) or day)
+
+    def note_held(self, name: str) -> None:
+        self._db.execute("UPDATE papers SET first_asked = NULL WHERE name = ?", (name,))
+
+    def keep_only(self, is_wanted: Callable[[str, Paper | None], bool]) -> None:
+        """Forget the papers that are neither wanted nor held."""
+        held = set(self._catalog.arxiv_ids())
+
+        def is_kept(name: str, paper: bytes | None) -> bool:
+            return name in held or is_wanted(name, _decode_paper(paper) if paper else None)
+
+        self._db.create_function("is_kept", 2, is_kept)
+        self._db.execute("DELETE FROM papers WHERE NOT is_kept(name, paper)")
+
+    def save(self) -> None:
+        """The days of the harvests go last, so that whatever a kill loses is harvested again."""
+        if not self._is_saved:
+            return
+        parts = {part for (part,) in self._db.execute("SELECT DISTINCT part FROM papers")}
+        held = set(self._catalog.arxiv_ids())
+        for part in sorted(parts | self._files.parts()):
+            self._save(part, held)
+        self._files.write_harvests(self.harvests)
+        self._files.tidy()
+
+    def _save(self, part: str, held: set[str]) -> None:
+        kept: list[bytes] = []
+        waiting: list[Waiting] = []
+        sql = "SELECT name, first_asked FROM papers WHERE part = ? ORDER BY name"
+        for name, first_asked in self._db.execute(sql, (part,)):
+            lines = self._lines(name)
+            if name in held:
+                kept += self._worth_keeping(name, lines)
+            if first_asked is not None or (lines and name not in held):
+                waiting.append(Waiting(name, first_asked or "", [] if name in held else lines))
+        files, encoded = self._files, encode_waiting(waiting)
+        if not set(files.lines(files.held(part))).issubset(kept):
+            # A paper that moves from one file to the other must at no moment be in neither.
+            files.write(files.waiting(part), _joined(files.lines(files.waiting(part))) + encoded)
+        files.write(files.held(part), _joined(kept))
+        files.write(files.waiting(part), encoded)
+
+    def _worth_keeping(self, name: str, lines: list[bytes]) -> list[bytes]:
+        """The latest line, and any that proves more of a held version."""
+        if len(lines) < 2:
+            return lines
+        best = {lines[-1]} | {
+            max(reversed(lines), key=partial(_proven, record))
+            for record in self._catalog.versions(name)
+        }
+        return [line for line in lines if line in best]
+
+    def _load(self, path: Path, load_line: Callable[[bytes], None]) -> None:
+        for line in self._files.lines(path):
+            try:
+                load_line(line)
+            except (ValueError, RecursionError):
+                self.damaged.add(path)
+
+    def _load_held(self, line: bytes) -> None:
+        paper = Paper.predicted(_decode_line(line))
+        self._set_lines(paper, [*self._lines(paper.arxiv_id), line])
+
+    def _load_waiting(self, line: bytes) -> None:
+        name, first_asked, lines = decode_waiting(line)
+        papers = [Paper.predicted(_decode_line(metadata)) for metadata in lines]
+        if any(paper.arxiv_id != name for paper in papers) or not _NAME.fullmatch(name):
+            raise ValueError("not this paper's line")
+        if papers:
+            self._set_lines(papers[-1], lines)
+        self._set_first_asked(name, first_asked)
+
+    def _lines(self, name: str) -> list[bytes]:
+        row = self._db.execute("SELECT lines FROM lines WHERE name = ?", (name,)).fetchone()
+        return row[0].splitlines() if row else []
+
+    def _set_lines(self, paper: Paper, lines: list[bytes]) -> None:
+        self._db.execute("REPLACE INTO lines VALUES (?, ?)", (paper.arxiv_id, _joined(lines)))
+        self._set(paper.arxiv_id, "paper", msgspec.msgpack.encode(paper))
+
+    def _set_first_asked(self, name: str, day: str) -> None:
+        self._set(name, "first_asked", day)
+
+    def _set(self, name: str, column: str, value: str | bytes) -> None:
+        self._db.execute(
+            f"""INSERT INTO papers (name, part, {column}) VALUES (?, ?, ?)
+            ON CONFLICT (name) DO UPDATE SET {column} = excluded.{column}""",
+            (name, part_of(name), value),
+        )
+
+
+def _joined(lines: Iterable[bytes]) -> bytes:
+    return b"".join(line + b"\n" for line in lines)
+
+
+def _proven(record: Record, line: bytes) -> tuple[bool, bool]:
+    supplement = supplement_of(
+        _decode_line(line),
+        abstract_sha256=record.edition.abstract_sha256,
+        signed_authors=record.text.authors,
+    )
+    return bool(supplement.abstract), bool(supplement.byline)

@@ -1,0 +1,133 @@
+"""The part of the content folder that sync writes, which only ever moves forward.
+
+A file is sync's own if it lies in `synced/` under the name that its own hash gives. So the folder
+needs no ledger, and nothing that an operator added or edited can be mistaken for ours.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from ..catalog.queries import Choice, choice_among
+from ..catalog.scan import OpenCatalog
+from ..catalog.schema import Held
+from ..content.editions import Edition, Rank, Substance
+from ..content.files import read_limited
+from ..protocol.canonical import sha256
+from ..protocol.events import INTEGRITY
+from ..protocol.identifiers import SUFFIX
+from ..protocol.verdict import Accepted
+from ..system.files import write_whole
+
+SYNCED = "synced"
+_INCOMING = f"{SYNCED}/.incoming"
+_OUR_NAME = re.compile(
+    rf"{SYNCED}/([A-Z2-7]{{2}})/(?=\1)(?P<suffix>{SUFFIX})-(?P<hash>[0-9a-f]{{16}})\.json"
+)
+
+Outcome = Literal["added", "updated", "unchanged"]
+
+
+def path_for(edition: Edition) -> str:
+    return f"{SYNCED}/{edition.suffix[:2]}/{edition.suffix}-{edition.sha256[:16]}.json"
+
+
+def is_ours(held: Held) -> bool:
+    return held.path == path_for(held.edition).encode()
+
+
+def outcome_of(held: Choice | None, rank: Rank, substance: Substance) -> Outcome:
+    """What taking an edition would do to the folder."""
+    if held is None:
+        return "added"
+    winner = held.winner.edition
+    return "updated" if rank > winner.rank and substance != winner.substance else "unchanged"
+
+
+def outcome_of_edition(held: Choice | None, edition: Edition) -> Outcome:
+    """With the file at hand, a finding that enters no state is seen to be news too."""
+    if held and edition.rank > held.winner.edition.rank:
+        known = held.winner.edition.items
+        if any(item[0] == INTEGRITY and item not in known for item in edition.items):
+            return "updated"
+    return outcome_of(held, edition.rank, edition.substance)
+
+
+class SyncedFolder:
+    """Storing deletes no edition, so that the history can still compare the new with the old."""
+
+    def __init__(self, catalog: OpenCatalog, *, dry_run: bool) -> None:
+        self.catalog = catalog
+        self._folder = catalog.folder
+        self.dry_run = dry_run
+        self._damaged_files = self._find_damaged()
+        # The records with a file that sync once wrote, and that did not verify as the run began.
+        self.damaged = frozenset(self._damaged_files)
+
+    def held(self, suffix: str) -> Choice | None:
+        files = self.catalog.held(suffix)
+        return choice_among(files) if files else None
+
+    def store(self, edition: Edition, accepted: Accepted) -> list[Path]:
+        """Returns the damaged files that this one replaces."""
+        path, damaged = path_for(edition), self._damaged_files.pop(edition.suffix, [])
+        if path in damaged:
+            self._damaged_files[edition.suffix] = [other for other in damaged if other != path]
+            damaged = [path]
+        if not self.dry_run:
+            # They go first: after a kill, a record that is held would not be fetched again.
+            for name in damaged:
+                (self._folder / name).unlink(missing_ok=True)
+                self.catalog.forget(name.encode())
+            write_whole(self._folder / path, accepted.published, incoming=self._folder / _INCOMING)
+            self.catalog.add(path, accepted)
+        return [self._folder / name for name in damaged]
+
+    def fetched(self) -> Iterator[Edition]:
+        """Each record that is here only because sync fetched it."""
+        for suffix in self.catalog.held_suffixes():
+            files = self.catalog.held(suffix)
+            if all(map(is_ours, files)):
+                yield files[0].edition
+
+    def tidy(self, pruned: Iterable[str]) -> None:
+        """Delete the pruned records, the editions that were replaced, and what a kill left."""
+        if self.dry_run:
+            return
+        (self._folder / _INCOMING).unlink(missing_ok=True)
+        for suffix in pruned:
+            # Oldest first, so that a kill cannot leave an older edition as the winner.
+            for file in sorted(self.catalog.held(suffix), key=lambda file: file.edition.rank):
+                self._delete(file)
+        for suffix in self.catalog.held_suffixes(at_least=2):
+            winner, evidence = choice_among(files := self.catalog.held(suffix))
+            needed = {file.edition.sha256 for file in (winner, *evidence)}
+            for file in filter(is_ours, files):
+                if file.edition.sha256 not in needed:
+                    self._delete(file)
+
+    def _find_damaged(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        sql = "SELECT path FROM files WHERE disposition IN ('rejected', 'skipped') ORDER BY path"
+        for (path,) in self.catalog.query(sql):
+            name = _OUR_NAME.fullmatch(os.fsdecode(path))
+            # A whole file is rejected too while its key is not trusted.
+            if name and not self._hash_of(name[0]).startswith(name["hash"]):
+                found.setdefault(name["suffix"], []).append(name[0])
+        return found
+
+    def _hash_of(self, path: str) -> str:
+        try:
+            return sha256(read_limited(self._folder / path))
+        except OSError:
+            return ""
+
+    def _delete(self, file: Held) -> None:
+        path = self._folder / path_for(file.edition)
+        path.unlink(missing_ok=True)
+        self.catalog.forget(file.path)
+        with suppress(OSError):
+            path.parent.rmdir()

@@ -1,0 +1,144 @@
+"""Asking for one paper at a host that has Pith's routes and lists nothing."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from ..content.paper import Paper
+from ..format import routes
+from ..protocol.canonical import BadJsonError, parse
+from ..protocol.documents import text_at
+from ..protocol.identifiers import Identifier, parse_identifier
+from ..protocol.verdict import Accepted
+from ..remote.reader import (
+    BadDataError,
+    DisagreementError,
+    HostDownError,
+    MissingError,
+    Reader,
+    RefusedError,
+    TransportError,
+)
+from .gate import admit
+from .intake import Intake
+
+REFUSALS_BEFORE_A_CHECK = 40
+
+
+class Question(NamedTuple):
+    """A paper, the numbers that its metadata predicts from the latest on, and those held of it."""
+
+    identifier: Identifier
+    predicted: Sequence[str]
+    held: Sequence[str]
+    is_watched: bool
+
+
+class RoutedHost:
+    """Tells a host that lacks a file from one that turns us away, since both may answer 403."""
+
+    def __init__(self, location: str, reader: Reader, intake: Intake) -> None:
+        self.location = location
+        self._reader = reader
+        self._intake = intake
+        self._refusals: list[RefusedError] = []
+        self._answers_404 = False
+        self._served: str | None = None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether it has refused something, and served nothing since."""
+        return bool(self._refusals)
+
+    @property
+    def has_served(self) -> bool:
+        return self._served is not None
+
+    async def ask(self, question: Question) -> None:
+        """Take the latest version that the host has, and look at each held one again."""
+        identifier, tried = question.identifier, set[str]()
+
+        async def take(suffix: str, *, by_every_route: bool = True) -> bool:
+            found = await self._take(identifier, suffix, by_every_route=by_every_route)
+            tried.update((suffix, found))
+            return bool(found)
+
+        for suffix in question.predicted:
+            # Most papers of a field are not there, and every route would triple their cost.
+            if await take(suffix, by_every_route=question.is_watched or suffix in question.held):
+                break
+        else:
+            if named := identifier.prefix or await self._resolve(identifier):
+                await take(named)
+        for suffix in question.held:
+            if suffix not in tried:
+                await take(suffix)
+
+    async def require_open(self) -> None:
+        """After refusals, the host must serve something, or they did not mean "no such file"."""
+        if not self._refusals:
+            return
+        refusal = self._refusals[-1]
+        held = map(routes.bundle, islice(self._intake.folder.catalog.suffixes(), 1))
+        for route in filter(None, (self._served, routes.MIRRORS, routes.SIGNING_KEY, *held)):
+            with suppress(MissingError):
+                await self._reader.read(route)
+                self._refusals.clear()
+                return
+        raise HostDownError(f"the host refuses every request: {refusal}")
+
+    async def _take(self, identifier: Identifier, suffix: str, *, by_every_route: bool) -> str:
+        """Returns the whole suffix of the record that came, or ""."""
+        choices = routes.bundle(suffix), routes.well_known(suffix), routes.record(suffix)
+        for route in choices if by_every_route else choices[:1]:
+            with suppress(MissingError):
+                accepted = await self._document(route)
+                paper = Paper.of(accepted.identity)
+                if not identifier.names(paper.suffix, paper.arxiv_id, paper.version):
+                    raise BadDataError(
+                        f"the source sent another record: {accepted.identity.pith_number}, "
+                        f"which is arXiv:{paper.arxiv_id}v{paper.version}"
+                    )
+                if self._intake.wanted.has(paper) or paper.suffix in self._intake.folder.damaged:
+                    self._intake.take(accepted)
+                else:
+                    self._intake.leave_out(paper, "it is signed as a paper of another field")
+                return paper.suffix
+        return ""
+
+    async def _document(self, route: str) -> Accepted:
+        try:
+            return admit(await self._read(route), self._intake.keyring)
+        except DisagreementError:
+            return admit(await self._read(route), self._intake.keyring)
+
+    async def _resolve(self, identifier: Identifier) -> str | None:
+        try:
+            data = await self._read(routes.resolver(str(identifier).removeprefix("arXiv:")))
+        except MissingError:
+            return None
+        with suppress(BadJsonError):
+            named = parse_identifier(text_at(parse(data), "pith_number")[:100])
+            if named and named.prefix:
+                return named.prefix
+        raise BadDataError("the resolver's reply has no pith_number")
+
+    async def _read(self, route: str) -> bytes:
+        try:
+            data = await self._reader.read(route)
+        except RefusedError as error:
+            # Many servers refuse any path that starts with a dot.
+            if not route.startswith("."):
+                self._refusals.append(error)
+                if len(self._refusals) >= REFUSALS_BEFORE_A_CHECK:
+                    await self.require_open()
+                if self._answers_404:
+                    raise TransportError(f"refused: {error}") from None
+            raise
+        except MissingError:
+            self._answers_404 = True
+            raise
+        self._refusals.clear()
+        self._served = route
+        return data

@@ -1,0 +1,113 @@
+"""SQLite files in the cache folder, which are believed only while their hash holds."""
+
+import hashlib
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..errors import MirrorError
+from .locks import locked
+from .progress import Progress
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def checksum(value: Any) -> bytes:
+    """A short hash of anything that later work depends on."""
+    return hashlib.sha256(msgspec.msgpack.encode(value)).digest()[:16]
+
+
+@cache
+def code_checksum(parts: tuple[str, ...], libraries: tuple[str, ...]) -> bytes:
+    """Changes with the modules that `parts` match, and when a library is installed anew."""
+    sources = [path.read_bytes() for part in parts for path in sorted(_PACKAGE.glob(part))]
+    specs = filter(None, map(find_spec, libraries))
+    return checksum((sources, [Path(s.origin).stat().st_ctime_ns for s in specs if s.origin]))
+
+
+@contextmanager
+def cache_folder(folder: Path, progress: Progress) -> Iterator[None]:
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_bytes(b"*\n")
+    with locked(folder, progress):
+        yield
+
+
+@contextmanager
+def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
+    """One transaction. SQLite misses most damage to values, so a hash is kept beside it."""
+    hash_file = path.with_suffix(".sha256")
+    try:
+        if not _intact(path, hash_file, schema):
+            discard(path)
+        header = _header(path) if hash_file.exists() else None
+        with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+            connection.executescript(
+                # Rows are of a kilobyte or two, which would leave much of a small page empty.
+                "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000;"
+                "BEGIN;"
+                "CREATE TABLE IF NOT EXISTS memo (name TEXT PRIMARY KEY, value);" + schema
+            )
+            yield connection
+            connection.execute("COMMIT")
+        if _header(path) != header:
+            hash_file.write_bytes(_file_hash(path, schema))
+    except sqlite3.Error as error:
+        raise MirrorError(
+            f"{path}: {error}. Check the free space; the cache folder is safe to delete."
+        ) from error
+
+
+def discard(path: Path) -> None:
+    for part in (path, path.with_suffix(".sha256"), Path(f"{path}-journal")):
+        remove(part)
+
+
+def recall(connection: sqlite3.Connection, name: str) -> Any:
+    row = connection.execute("SELECT value FROM memo WHERE name = ?", (name,)).fetchone()
+    return row[0] if row else None
+
+
+def remember(connection: sqlite3.Connection, name: str, value: bytes | str | int) -> bool:
+    """Store a value, and say whether it is new."""
+    if recall(connection, name) == value:
+        return False
+    connection.execute("REPLACE INTO memo VALUES (?, ?)", (name, value))
+    return True
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _intact(path: Path, hash_file: Path, schema: str) -> bool:
+    with suppress(OSError, sqlite3.Error):
+        # Reading rolls back what a killed run left half done.
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("SELECT count(*) FROM memo")
+        return hash_file.read_bytes() == _file_hash(path, schema)
+    return False
+
+
+def _header(path: Path) -> bytes:
+    """It counts the commits that changed the file. `total_changes` counts temporary tables too."""
+    with path.open("rb") as file:
+        return file.read(100)
+
+
+def _file_hash(path: Path, schema: str) -> bytes:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(schema.encode())
+    return digest.hexdigest().encode()

@@ -1,0 +1,51 @@
+"""Listing an operator's folder, where a part that cannot be read must not pass for empty."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..errors import MirrorError
+
+
+def walk(
+    folder: Path, skip: Callable[[str], bool], *, keep_broken: tuple[str, ...] = ()
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file's relative path, through linked folders too, which are read only once.
+
+    `skip` is asked about each relative path, with a slash at the end of a folder's. A link that
+    leads nowhere is an error, unless its name has an ending in `keep_broken`.
+    """
+    visited: set[tuple[int, int]] = set()
+    pending = deque([""])
+    while pending:
+        prefix = pending.popleft()
+        info = os.stat(folder / prefix)
+        if (info.st_dev, info.st_ino) in visited:
+            continue
+        visited.add((info.st_dev, info.st_ino))
+        with os.scandir(folder / prefix) as entries:
+            for entry in entries:
+                path, is_link = prefix + entry.name, entry.is_symlink()
+                is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
+                if skip(f"{path}/" if is_folder else path):
+                    continue
+                if is_folder:
+                    # Links wait, so that a folder is known by its own name if it has one here.
+                    (pending.append if is_link else pending.appendleft)(f"{path}/")
+                    continue
+                if is_link and not path.lower().endswith(keep_broken):
+                    require_target(Path(entry))
+                yield path, entry
+
+
+def require_target(path: Path) -> None:
+    if path.is_symlink() and not os.path.exists(path):
+        raise unmounted(path, "leads nowhere")
+
+
+def unmounted(link: Path, problem: str) -> MirrorError:
+    return MirrorError(
+        f"The link {link} {problem} ({link.readlink()}). "
+        "Mount the disk that it points to, or remove the link."
+    )

@@ -1,0 +1,110 @@
+"""Running a function over a stream of tasks on all cores, in bounded memory."""
+
+import _thread
+import gc
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from ..errors import MirrorError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_function: Callable[[Any], Any]
+
+
+def core_count() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def batched(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def in_parallel(
+    function: Callable[[Task], Result], batches: Iterable[list[Task]], jobs: int
+) -> Iterator[list[Result]]:
+    """Like `map` over each batch, in no set order of batches."""
+    remaining = iter(batches)
+    first = list(islice(remaining, 2))
+    # Forked workers need no __main__ guard, but would inherit any lock that another thread holds.
+    can_fork = hasattr(os, "fork") and threading.active_count() == 1
+    if jobs > 1 and len(first) > 1 and can_fork:
+        return _in_processes(function, chain(first, remaining), jobs, "fork")
+    return ([function(task) for task in batch] for batch in chain(first, remaining))
+
+
+def in_new_process(function: Callable[[Task], Result], task: Task) -> Result:
+    """For a caller with threads, whose task could not use all cores in this process."""
+    [[result]] = _in_processes(function, iter([[task]]), 1, "spawn")
+    return result
+
+
+def _in_processes(
+    function: Callable[[Task], Result], batches: Iterator[list[Task]], jobs: int, start: str
+) -> Iterator[list[Result]]:
+    import multiprocessing
+    from concurrent.futures import FIRST_COMPLETED, Future, wait
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(start), _adopt, (function,))
+    others = set(multiprocessing.active_children())
+    pending: set[Future[list[Result]]] = set()
+    try:
+        while True:
+            for batch in islice(batches, 3 * jobs - len(pending)):
+                with _ctrl_c_held_back():
+                    pending.add(pool.submit(_run, batch))
+            if not pending:
+                return
+            done, pending = wait(pending, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+    except BrokenProcessPool:
+        raise MirrorError("A worker process died, perhaps for lack of memory. Try again.") from None
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Ctrl-C is for the parent, which stops the workers. One that starts now never sees it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _adopt(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+    # Parsed JSON has no cycles, so searching it for them every 700 objects is wasted.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Not a `threading` thread: it holds no lock, and must not keep this worker from forking.
+    _thread.start_new_thread(_die_with_parent, ())
+
+
+def _die_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run(batch: list[Any]) -> list[Any]:
+    return [_function(task) for task in batch]

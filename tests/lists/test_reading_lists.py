@@ -1,0 +1,309 @@
+"""Reading lists as reference managers, spreadsheets and people write them."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pith_mirror.errors import ConfigError
+from pith_mirror.lists.watchlist import READING_LIST_BYTES, read_watchlist
+
+from ..support.signer import SIGNER, Paper
+from ..support.syncing import act_as_pith
+from ..support.typed import SUFFIX, TYPED
+
+EXPORTS = Path(__file__).with_name("reading_lists")
+EXPECTED = json.loads((EXPORTS / "expected.json").read_text())
+FIRST, SECOND = "2401.90001", "2401.90002"
+
+BIBTEX = r"""
+% Exported from three places
+@misc{arxiv_export,
+      title={A title that mentions arXiv:9999.99999},
+      eprint={2402.13499}, archivePrefix={arXiv}, primaryClass={cs.AR},
+      url={https://arxiv.org/abs/2402.13499v1},
+}
+@article{scholar_export,
+  journal={arXiv preprint arXiv:1811.09736}, year={2018}
+}
+@misc{zotero_export,
+	doi = {10.48550/arXiv.1903.03640},
+	abstract = {See arXiv:8888.88888},
+	month = mar,
+	note = {arXiv:1903.03640 [cs]},
+}
+@ARTICLE{old_style, EPRINT = "hep-th/9807195"}
+@article{dblp_export, journal = {CoRR}, volume = {abs/2208.11174}}
+@misc{old_style, note = {Pith Number pith:2018:2B6BYJFXWC33IQL77URYXSD74I}}
+@book{a_book, title = {A book}, doi = {10.1145/3581784.3607062}, pages = {1234.5678}}
+@article{pubmed, eprint = {1234.5678}, eprinttype = {pubmed}}
+"""
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n  ")])
+def test_bibtex_as_the_usual_tools_export_it(mirror, saved):
+    watchlist = read_watchlist([], [mirror.write("Refs.BIB", saved(BIBTEX))])
+    assert sorted(map(str, watchlist.identifiers)) == [
+        *("arXiv:1811.09736", "arXiv:1903.03640", "arXiv:2208.11174", "arXiv:2402.13499v1"),
+        *("arXiv:hep-th/9807195", "pith:2B6BYJFXWC33IQL77URYXSD74I"),
+    ]
+    assert [notice.reason.split("'")[1] for notice in watchlist.skipped] == ["a_book", "pubmed"]
+    assert watchlist.broken == []
+    assert list(watchlist.identifiers.values())[:2] == ["arxiv_export", "scholar_export"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, text):
+        (tmp_path / name).write_bytes(text.encode())
+        return read_watchlist([], [tmp_path / name])
+
+    return read
+
+
+def papers(watchlist):
+    return [str(identifier).removeprefix("arXiv:") for identifier in watchlist.identifiers]
+
+
+def notices(found):
+    return [f"{Path(notice.path).name}: {notice.reason}" for notice in found]
+
+
+@pytest.mark.parametrize(("name", "expected"), EXPECTED.items())
+def test_an_export_however_it_is_saved(read, name, expected):
+    text = (EXPORTS / name).read_text(encoding="utf-8-sig")
+    for watchlist in (
+        read(name, text),
+        read(name.upper(), "\ufeff\r\n  " + text.replace("\n", " \r\n  ")),
+    ):
+        assert (papers(watchlist), watchlist.broken) == (expected, [])
+        assert len(watchlist.skipped) == (0 if expected else 1)
+
+
+@pytest.mark.parametrize(
+    ("fields", "paper"),
+    [
+        ("journal={arXiv e-prints}, eid={arXiv:2401.90001}, pages={arXiv:2401.90001}", FIRST),
+        ('SLACcitation="%%CITATION = ARXIV:2401.90001;%%", year=2024', FIRST),
+        ('SLACcitation="%%CITATION = HEP-PH/9712901;%%"', "hep-ph/9712901"),
+        ("archivePrefix={arXiv}, arxivId={2401.90001v2}, eprint={2401.90001}", f"{FIRST}v2"),
+        ("journal={arXiv:2401.90001 [cs]}", FIRST),
+        ("journal={arXiv preprint 2401.90001}", FIRST),
+        ("journal={arXiv}, volume={2401.90001}", FIRST),
+        ("journal={Computing}, volume={2401.90001}", None),
+        ("journal={bioRxiv 2401.90001}, url={https://example.org/pdf/2401.90001}", None),
+        ("eprint={arXiv:astro-ph.CO/0912.9001}", "0912.9001"),
+        ("eprint={0207901}, eprintclass={math.GT}", "math/0207901"),
+        ("eprint={1811.9736}", "1811.09736"),
+        ("eprint={704.9001}", "0704.9001"),
+        ("eprint={https://example.org/pdf/1234.5678}", None),
+        ("eprint={https://arxiv.org/pdf/2401.90001.pdf}", FIRST),
+        ("preprint_url={https://arxiv.org/abs/2401.90001}", FIRST),
+        ("archivePrefix={ascl}, eprint={1010.0831}", None),
+        ("doi={10.48550/ARXIV.HEP-TH/9807901}", "hep-th/9807901"),
+        ("url={https://doi.org/10.48550%2Farxiv.2401.90001}, year=2024", FIRST),
+        (r"howpublished={\href{https://arxiv.org/abs/2401.90001}{online}}", FIRST),
+        (f"url={{https://mirror.example/pith/{SUFFIX}/}}", f"pith:{SUFFIX}"),
+        (rf"note={{\pithnumber{{{SUFFIX}}}}}", f"pith:{SUFFIX}"),
+        ("eprint={2401.90001}, note={Reply to arXiv:2401.90002v3}", FIRST),
+        (f"eprint={{2401.90001}}, note={{Comment on pith:{SUFFIX}}}", FIRST),
+        ("title={On arXiv:2401.90001}, abstract={arXiv:2401.90001}", None),
+        ("title={100% sure}, % eprint={2401.90002}, {\n eprint={2401.90001} % a } b\n", FIRST),
+        ('title="A {"}b{"} 5 % c", abstract={x\n% y}, eprint={2401.90001}', FIRST),
+        ("title={Talk @ {CLEF}, or @work {x}}, % why\n eprint={2401.90001}", FIRST),
+        ("file={D:\\papers\\},\n eprint={2401.90001}", FIRST),
+        ("abstract={\\{a\\},\n b \\{ c},\n eprint={2401.90001}", FIRST),
+    ],
+)
+def test_where_a_bibtex_entry_names_its_paper(read, fields, paper):
+    for entry in (f"@article{{key, {fields}}}", f"@ article\n(key, {fields})"):
+        watchlist = read("refs.bib", entry)
+        assert (papers(watchlist), watchlist.broken) == ([paper] if paper else [], [])
+
+
+@pytest.mark.parametrize(
+    ("note", "is_itself"),
+    [
+        (r"Available at \url{https://arxiv.org/abs/2401.90001}", True),
+        ("Also available as arXiv preprint arXiv:2401.90001", True),
+        ("Long manuscript available on arXiv:2401.90001", True),
+        ("Technical report arXiv:2401.90001", True),
+        ("To appear in a journal. arXiv:2401.90001", True),
+        ("Accepted at a workshop in 2024 arXiv:2401.90001", True),
+        ("Full version at https://doi.org/10.48550/arXiv.2401.90001", True),
+        ("Publisher: A press\n\\_eprint: 2401.90001", True),
+        ("Comment on arXiv:2401.90002; arXiv:2401.90001", True),
+        ("arXiv:2401.90001, a reply to arXiv:2401.90002", True),
+        ("Comment on\n    arXiv:2401.90001", False),
+        ("Comment on a paper by Author A et al. (arXiv:2401.90001)", False),
+        ("arXiv admin note: text overlap with arXiv:2401.90001", False),
+        ("Extended version of https://arxiv.org/abs/2401.90001", False),
+        ("Improves the bound in arXiv:2401.90001", False),
+        ("See also arXiv:2401.90001", False),
+    ],
+)
+def test_a_note_names_the_paper_itself_or_cites_another(read, note, is_itself):
+    watchlist = read("refs.bib", f"@misc{{key, note={{{note}}}}}")
+    assert papers(watchlist) == ([FIRST] if is_itself else [])
+    assert is_itself or f"its note cites arXiv:{FIRST}" in watchlist.skipped[0].reason
+
+
+def test_a_broken_bibtex_entry_is_named_by_its_line_and_spoils_no_other(read):
+    watchlist = read(
+        "refs.bib",
+        f"% a\n@misc\n{{a, eprint={{{FIRST}}}}}\n@misc{{cut, title={{x\n"
+        f"@misc{{b, % c\n eprint={{{SECOND}}}}}\n@book{{c, doi={{10.1145/1234.5678}}}}",
+    )
+    assert papers(watchlist) == [FIRST, SECOND]
+    assert notices(watchlist.broken) == [
+        "refs.bib:4: the entry '@misc{cut, title={x' is not valid BibTeX"
+    ]
+    assert "'10.1145/1234.5678' is a publisher's DOI" in watchlist.skipped[0].reason
+
+
+def test_ris_from_several_programs(read):
+    watchlist = read(
+        "refs.ris",
+        f"Exported today\n\nTY  - JOUR\nID  - a\nAB  - See\narXiv:2401.90009\nJO  - CoRR\n"
+        f"VL  - abs/{FIRST}\nER  -\nTY - GEN\nN1 - Mine\nN1 - arXiv: {SECOND}\nER -\n"
+        "TY  - JOUR\nN1  - Comment on\n  arXiv:2401.90009\nER  - \n"
+        "TY  - JOUR\nUR  - https://example.org/\nUR  - https://arxiv.org/abs/2401.90003\n",
+    )
+    assert papers(watchlist) == [FIRST, SECOND, "2401.90003"]
+    assert list(watchlist.identifiers.values()) == ["a", "", ""]
+    assert notices(watchlist.skipped)[0].startswith("refs.ris:14: the entry has no arXiv id")
+    assert notices(watchlist.broken) == [
+        "refs.ris:18: the record is not valid RIS: it has no ER line"
+    ]
+
+
+def test_csl_items_are_named_by_their_keys(read):
+    items = [
+        {"id": 7, "number": f"arXiv:{FIRST}", "author": [{"family": "A"}]},
+        {"id": "x", "citation-key": "b", "container-title": f"arXiv:{SECOND} [cs]"},
+        {"title": "On arXiv:2401.90009", "note": None},
+    ]
+    for document in (items, {"items": items}):
+        watchlist = read("refs.json", json.dumps(document))
+        assert papers(watchlist) == [FIRST, SECOND]
+        assert list(watchlist.identifiers.values()) == ["7", "b"]
+        assert "the entry 'item 3' has no" in watchlist.skipped[0].reason
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("above", [[], [["Related papers, 2024; mine", "", ""], [], ["Links"]]])
+def test_a_table_with_any_separator_and_a_title(read, separator, above):
+    rows = [
+        ["Key", "Title", "Publication Title", "Url", "Abstract Note", "Extra"],
+        ["BOOK2345", "A book; with, marks", "", "", "https://arxiv.org/abs/2401.90009", ""],
+        ["ABCD2345", "On arXiv:2401.90009", "", "", "Two\nlines" * 20_000, f"arXiv:{FIRST} [cs]"],
+        [""] * 6,
+        ["EFGH2345", "T", f"arXiv:{SECOND} [cs]"],
+    ]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(above + rows)
+    watchlist = read("refs.csv", text.getvalue())
+    assert (papers(watchlist), watchlist.broken) == ([FIRST, SECOND], [])
+    assert list(watchlist.identifiers.values()) == ["ABCD2345", "EFGH2345"]
+    assert notices(watchlist.skipped) == [
+        "refs.csv: the entry 'BOOK2345' has no arXiv id or Pith Number"
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FIRST}\n\n{SECOND}",
+        f"# Ours\n{FIRST} # first\narXiv:{SECOND}\n",
+        f"{FIRST},{SECOND}",
+        f"References\n{FIRST}\n{SECOND}",
+        f"Publications\n{FIRST}\n{SECOND}",
+        f'Our papers\n\narXiv ID\n\'{FIRST}\n="{SECOND}"',
+        f"sep=;\nTitel;arXiv\nT;{FIRST.replace('.', ',')}\nT;{SECOND}",
+        f"Nr;Artikel;Quelle\n1;Superconductors;{FIRST}\n2;T, U;https://arxiv.org/abs/{SECOND}",
+        f"A first\t{FIRST}\t2024\nA second\t{SECOND}\t2024",
+        f'Title,arXiv,Cites\nT,"{FIRST}, {SECOND}",2401.90009',
+        f"ID,Link,Replaces\nABCD2345,arxiv.org/abs/{FIRST},2401.90009\n{SECOND},,",
+    ],
+)
+def test_a_table_made_by_hand(read, text):
+    watchlist = read("list.csv", text)
+    assert (papers(watchlist), watchlist.broken) == ([FIRST, SECOND], [])
+
+
+def test_a_text_file_takes_every_form_alone_and_several_on_a_line(read):
+    for typed, meant in TYPED.items():
+        if meant and "\n" not in typed:
+            watchlist = read("list.txt", typed)
+            assert (list(map(str, watchlist.identifiers)), watchlist.broken) == ([meant], [])
+    for line, expected in {
+        f"{FIRST},{SECOND}; hep-th/9807901": [FIRST, SECOND, "hep-th/9807901"],
+        f"arXiv: {FIRST} v2 [cs.AR] 21 Feb 2024, CoRR abs/{SECOND}.": [f"{FIRST}v2", SECOND],
+        f"RN364QGB\t2B6BYJFX {FIRST}": ["pith:RN364QGB", "pith:2B6BYJFX", FIRST],
+        "RN364QGB 5BOP63WV SRSBO6VN WV": [f"pith:{SUFFIX}"],
+    }.items():
+        watchlist = read("list.txt", line)
+        assert (papers(watchlist), watchlist.broken) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kept", "message"),
+    [
+        ("a.txt", f"{FIRST} 2401.900 {SECOND}", 2, "a.txt:1: '2401.900' is not a whole arXiv id"),
+        ("a.txt", "\n10.1145/1234.5678", 0, "a.txt:2: '10.1145/1234.5678' is a publisher's DOI"),
+        ("a.txt", "Accelerating Reduction", 0, "a.txt:1: 'Accelerating Reduction' is not a Pith"),
+        ("a.txt", "\n@misc{a,\n}", 0, "a.txt:2: this is a .bib entry"),
+        ("a.bib", FIRST, 0, "a.bib: the file holds no BibTeX entry"),
+        ("a.ris", FIRST, 0, "a.ris: the file holds no RIS record"),
+        ("a.json", "[\n{", 0, "a.json:2: the file is not valid JSON"),
+        ("a.csv", "Title,DOI\n", 0, "a.csv: the file holds no entry"),
+        ("a.json", "[1]", 0, "a.json: item 1 is not a CSL item"),
+        pytest.param("a.json", "[" * 100_000, 0, "a.json: the file nests too deeply", id="deep"),
+        ("a.csv", f"arXiv\n{FIRST}\n2401.9003", 1, "a.csv:3: '2401.9003' is not a whole arXiv id"),
+        ("a.csv", f"{FIRST}\n1409.155", 1, "a.csv:2: '1409.155' is not a whole arXiv id"),
+        ("a.csv", f'arXiv,Title\n{FIRST},"T\n{SECOND},T', 1, "a.csv:2: a quotation mark"),
+    ],
+)
+def test_what_cannot_be_read_is_named_with_its_cause(read, name, text, kept, message):
+    watchlist = read(name, text)
+    assert len(watchlist.identifiers) == kept
+    assert notices(watchlist.broken)[0].startswith(message)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.bib", "a.ris", "a.json", "a.csv"])
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_that_is_not_utf8_is_refused(tmp_path, name, encoding):
+    (tmp_path / name).write_text(f"{FIRST} # Größe", encoding=encoding)
+    with pytest.raises(ConfigError, match="is not UTF-8"):
+        read_watchlist([], [tmp_path / name])
+
+
+def test_a_workbook_a_huge_file_and_a_publishers_doi_are_refused(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(b"PK\3\4\0")
+    with (tmp_path / "a.bib").open("wb") as file:
+        file.truncate(READING_LIST_BYTES + 1)
+    for argument, message in {
+        str(tmp_path / "a.xlsx"): "Save its sheet as CSV",
+        str(tmp_path / "a.bib"): "is over 64 MiB",
+        "10.1145/1234.5678": "is a publisher's DOI",
+    }.items():
+        with pytest.raises(ConfigError, match=message):
+            read_watchlist([argument], [])
+
+
+def test_a_format_library_is_loaded_only_for_its_format():
+    script = "import sys, pith_mirror.lists.watchlist; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "pith_mirror.lists.watchlist" in loaded
+    assert not {"bibtexparser", "rispy"} & set(loaded)
+
+
+def test_sync_fetches_what_exports_of_several_formats_name(mirror, upstream):
+    wanted = [Paper(f"2401.900{number}") for number in range(20, 25)]
+    act_as_pith(upstream, *map(SIGNER.bundle, [*wanted, Paper()]))
+    files = [EXPORTS / name for name in ("zotero.ris", "csl.json", "zotero.csv")]
+    report = mirror.report("sync", "--from", upstream.host.url, *files)
+    assert report["changes"] == {paper.suffix: "added" for paper in wanted}
