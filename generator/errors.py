@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec import Struct
+
 
 class MirrorError(Exception):
     """Something was rejected, or could not be fetched or written."""
@@ -23,3 +25,10 @@ def explaining_os_errors(folder: Path) -> Iterator[None]:
             f"{error.filename or folder}: {error.strerror or error}. "
             "Check the free space and the permissions there, then run the command again."
         ) from error
+
+
+class Notice(Struct, frozen=True):
+    """Something to say about one file."""
+
+    path: str
+    reason: str

@@ -1,22 +1,25 @@
 """What a mirror holds, record by record: the rows of `pith-mirror list`."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
-from .builder.pipeline import require_content
-from .catalog.members import membership_of
-from .catalog.project import project_catalog
-from .catalog.queries import Record
-from .catalog.selection import read_selection, write_selection
-from .config.project import Config
+import msgspec
+from msgspec.structs import replace
+
+from .catalog.listings import membership_of
+from .catalog.queries import OLDEST_FIRST, Catalog, Record
+from .catalog.scan import project_catalog
+from .config.project import Config, require_content
 from .config.scope import Scope
-from .content.files import Notice
-from .lists.collections import named_collection, read_collections
+from .errors import Notice
+from .lists.watchlist import named_collection, read_collections
 from .protocol.findings import Integrity
 from .site.views.common import authors_of, title_of
 from .system.progress import Progress
+
+_decode_record = msgspec.json.Decoder(Record).decode
 
 
 class Row(NamedTuple):
@@ -88,3 +91,30 @@ def row_of(record: Record) -> Row:
         corrections=standing.corrections,
         reviewed=bool(standing.review_sha256),
     )
+
+
+def write_selection(
+    catalog: Catalog,
+    file: IO[bytes],
+    *,
+    scope: Scope,
+    only_flagged: bool,
+    among: Container[str] | None,
+) -> None:
+    """In order of submission, and without their abstracts. `among` holds suffixes."""
+    # Sorting the suffixes alone keeps the records' text out of SQLite's sorter.
+    condition = "flagged" if only_flagged else "true"
+    sql = f"SELECT suffix, submitted_at FROM records WHERE {condition} ORDER BY {OLDEST_FIRST}"
+    for suffix, submitted_at in catalog.query(sql):
+        if scope.has_year(submitted_at) and (among is None or suffix in among):
+            edition, text, supplement = catalog.record(suffix)
+            if scope.has_category(edition.categories):
+                short = Record(
+                    edition, text._replace(abstract=""), replace(supplement, abstract="")
+                )
+                file.write(msgspec.json.encode(short) + b"\n")
+
+
+def read_selection(file: IO[bytes]) -> Iterator[Record]:
+    file.seek(0)
+    return map(_decode_record, file)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..catalog.project import project_catalog
 from ..catalog.queries import Catalog
+from ..catalog.scan import project_catalog
 from ..config.locations import mirror_location
 from ..config.project import Config
 from ..content.editions import Substance

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 
-from ..config.settings import read_text
 from ..errors import ConfigError
 from ..format import routes
 from ..format.index import Entry
@@ -20,6 +19,7 @@ from ..format.log.notes import (
 from ..format.log.tiles import CHECKPOINT, WIDTH, Tile
 from ..limits import MIB
 from ..remote.reader import Reader, SourceError
+from ..system.files import read_text
 from .faults import Cause, Fault, fault_of
 
 # An audit keeps a hash of each entry in memory.

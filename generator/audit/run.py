@@ -2,19 +2,23 @@
 
 import asyncio
 import random
+import re
 from contextlib import AbstractAsyncContextManager, nullcontext
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from ..config.locations import mirror_location
+from ..config.locations import is_url, mirror_location
+from ..errors import ConfigError
 from ..format import routes
 from ..format.index import Entry, Index, root_digest
+from ..format.log.notes import Checkpoint, VerifierKey
 from ..protocol.canonical import parse
 from ..protocol.documents import instant
+from ..protocol.keys import Keyring
 from ..remote.mirror import entries_in, read_index, read_shard
 from ..remote.reader import (
     DEPLOY_PAUSES_SECONDS,
@@ -24,14 +28,12 @@ from ..remote.reader import (
     Reader,
     SourceError,
     for_each,
-    is_url,
 )
 from ..remote.transport import Transport
 from ..system.progress import Progress
 from .faults import Cause, Fault, fault_of
 from .inspection import Inspector
 from .log import log_faults
-from .options import AuditOptions
 from .site_files import key_faults, manifest_faults, own_address, unlisted_faults
 
 _NOT_CHECKED_ON_PAGES = (
@@ -43,6 +45,30 @@ _NEVER_CHECKED = (
     "timestamp proofs",
     "whether Pith has newer editions or more records",
 )
+
+_AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+class AuditOptions(NamedTuple):
+    keyring: Keyring
+    concurrency: int = 1
+    sample: int | None = None
+    max_age: timedelta | None = None
+    expected_digest: str | None = None
+    log_key: VerifierKey | None = None
+    since: Checkpoint | None = None
+
+
+def parse_age(typed: str) -> timedelta:
+    if match := re.fullmatch(r"(\d{1,8})\s*([smhdw])", typed.strip().lower()):
+        return timedelta(**{_AGE_UNITS[match[2]]: int(match[1])})
+    raise ConfigError(f"{typed!r} is not an age. Write a number and s, m, h, d or w, such as 30d.")
+
+
+def parse_digest(typed: str) -> str:
+    if re.fullmatch("[0-9a-f]{64}", digest := typed.strip().lower()):
+        return digest
+    raise ConfigError(f"{typed!r} is not a root digest, which has 64 hex digits.")
 
 
 class AuditReport(Struct):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import MirrorError
 from ..format import routes
-from ..format.file_list import encode_file_list
+from ..format.index import encode_file_list
 from .manifest import Unit
 from .output import Output
 from .staging import Staged, Staging, staging_folder

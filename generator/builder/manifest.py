@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from ..catalog.changes import Revision
+from ..catalog.schema import Revision
 from ..system.cache import database, discard, recall, remember
 
 _SCHEMA = """

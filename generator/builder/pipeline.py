@@ -2,26 +2,30 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import NamedTuple
 
+from ..catalog.queries import Catalog, Totals
 from ..catalog.scan import scanned
-from ..config.project import Config
-from ..content.files import shown
+from ..config.project import Config, require_content
+from ..content.files import PAGES
 from ..errors import ConfigError, MirrorError, explaining_os_errors
 from ..history.before_build import objections
 from ..history.keys import require_unpublished
+from ..lists.watchlist import read_collections, with_waiting
 from ..site.inputs import SiteInputs
+from ..site.markdown.pages import read_pages
+from ..site.theme import load_theme
+from ..site.views.common import Site
 from ..system.cache import cache_folder
-from ..system.locks import locked
+from ..system.files import shown
+from ..system.folders import locked
 from ..system.progress import Progress
 from ..system.workers import core_count
 from .commit import clean, commit
-from .guard import has_unexplained_loss
-from .hosts import host_warnings
-from .inputs import read_inputs
 from .manifest import LastBuild, Manifest, open_manifest
-from .output import Output
-from .report import NO_BASE_URL, BuildError, BuildReport, denylist_notes
+from .output import Output, has_unexplained_loss
+from .report import NO_BASE_URL, BuildError, BuildReport, denylist_notes, host_warnings
 from .staging import staging_folder
 from .update import Update, damaged_units
 
@@ -180,14 +184,6 @@ def clean_site(config: Config, progress: Progress) -> int:
             return clean(output)
 
 
-def require_content(config: Config) -> None:
-    if not config.content.is_dir():
-        raise ConfigError(
-            f"The content folder {config.content} does not exist. "
-            "Name one with --content, or start a mirror with `pith-mirror init`."
-        )
-
-
 def _output_of(config: Config) -> Output:
     inputs = config.content, config.cache, *config.key_files
     return Output(config.output, project=config.project, inputs=inputs)
@@ -211,3 +207,29 @@ def _wants_search(config: Config, report: BuildReport) -> bool:
             f"({settings.search_limit:,}). Lookup by identifier still works."
         )
     return settings.search and 0 < report.records <= settings.search_limit
+
+
+def read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:
+    settings, theme = config.settings, load_theme(config.project)
+    return SiteInputs(
+        configured=Site(
+            name=settings.name,
+            description=settings.description,
+            contact=settings.contact.strip(),
+            base_url=config.base_url,
+            profile=settings.profile,
+            keys=config.keyring.trusted,
+            pith_keys=config.keyring.pith_keys,
+            revoked=config.keyring.revoked,
+            pages=[],
+            static=tuple(theme.static),
+        ),
+        theme=theme,
+        page_sources=read_pages(config.content / PAGES),
+        collections=with_waiting(
+            read_collections(settings.collection, config.project), config.content
+        ),
+        totals=totals,
+        search=search,
+        open_catalog=partial(Catalog.read_only, config.cache, config.content),
+    )

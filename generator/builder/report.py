@@ -4,15 +4,20 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from ..config.settings import Host
 from ..content.editions import Edition
-from ..content.files import Notice
-from ..errors import MirrorError
+from ..errors import MirrorError, Notice
 from ..protocol.identifiers import Selection, explain_refusal, parse_identifier
 
 NO_BASE_URL = (
     "No base URL is set, so the feeds, the sitemap, canonical links and pith-mirrors.json "
     "are left out, and the 404 page assumes the host's root."
 )
+
+WARNING_SHARE = 0.8
+
+_FILE_LIMITS = {"cloudflare-pages": 20_000, "cloudflare-pages-paid": 100_000}
+_BYTE_LIMITS = {"github-pages": 1_000_000_000}
 
 
 class BuildReport(Struct):
@@ -55,4 +60,17 @@ def denylist_notes(entries: Iterable[str], denied: Iterable[Edition]) -> list[st
         + ("." if identifier else f": it {explain_refusal(typed)}.")
         for typed, identifier in parsed.items()
         if identifier not in used
+    ]
+
+
+def host_warnings(host: Host, files: int, size: int) -> list[str]:
+    return [
+        f"The site {'is past' if used > limit else 'nears'} the limit of {host}: "
+        f"{used:,} of {limit:,} {unit}. "
+        'Set profile = "lean", turn search off, mirror fewer records or change host.'
+        for used, limit, unit in (
+            (files, _FILE_LIMITS.get(host), "files"),
+            (size, _BYTE_LIMITS.get(host), "bytes"),
+        )
+        if limit and used >= WARNING_SHARE * limit
     ]

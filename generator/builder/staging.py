@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..system.cache import remove
+from ..system.files import remove
 from .manifest import Unit, Written
 from .output import STAGING, Output, stamp_of
 

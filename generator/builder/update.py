@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from ..catalog.changes import Changes
+from ..catalog.schema import Changes
 from ..site.family import Family, all_families, is_generated
 from ..site.inputs import SiteInputs
 from ..system.cache import checksum

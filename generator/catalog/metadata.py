@@ -1,24 +1,19 @@
 """arXiv's metadata as JSON Lines, and the catalog's copy of `content/arxiv/*.jsonl`."""
 
-import codecs
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
 import msgspec
 
-from .. import limits
-from ..content.files import stamp
+from ..content.arxiv import FOLDER, NAMED_BAD_LINES, BadLine, NotTextError, read_lines
 from ..errors import MirrorError
 from ..protocol.arxiv import Metadata
 from ..protocol.identifiers import plain_arxiv_id
+from ..system.files import stamp
 from ..system.folders import require_target
 
-FOLDER = "arxiv"
-# The bad lines of a file past this many are only counted.
-NAMED_BAD_LINES = 20
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS metadata_files (path BLOB PRIMARY KEY, stamp TEXT);
 CREATE TABLE IF NOT EXISTS metadata (path BLOB, arxiv_id TEXT, line BLOB);
@@ -27,47 +22,8 @@ CREATE INDEX IF NOT EXISTS metadata_by_path ON metadata (path);
 CREATE TABLE IF NOT EXISTS metadata_problems (path BLOB, reason TEXT);
 """
 
-# Is asked about a paper's arXiv id and its categories.
-Wanted = Callable[[str, list[str]], bool]
-
-
-class BadLine(NamedTuple):
-    number: int
-    reason: str
-
-
-class NotTextError(Exception):
-    """A file has no lines to read."""
-
-
-class _Heading(msgspec.Struct):
-    id: str
-    categories: str
-
 
 _decode_line = msgspec.json.Decoder(Metadata).decode
-_decode_heading = msgspec.json.Decoder(_Heading).decode
-
-
-def read_lines(
-    file: BinaryIO, wanted: Wanted | None = None
-) -> Iterator[tuple[int, Metadata] | BadLine]:
-    """Each line's number and paper. Of one that is not wanted, no more is decoded or checked."""
-    limit = limits.METADATA_LINE_BYTES
-    for number, line in enumerate(iter(lambda: file.readline(limit + 1), b""), 1):
-        if number == 1 and b"\0" in line:
-            raise NotTextError("it is not UTF-8 text. Unpack it, or save it as UTF-8")
-        if len(line) > limit:
-            while line and not line.endswith(b"\n"):
-                line = file.readline(limit)
-            yield BadLine(number, f"it is longer than {limit // limits.MIB} MiB")
-        # Files that were joined have a byte order mark at the start of each part.
-        elif text := line.removeprefix(codecs.BOM_UTF8).strip():
-            try:
-                if wanted is None or _is_wanted(text, wanted):
-                    yield number, _decode_line(text)
-            except (ValueError, RecursionError) as error:
-                yield BadLine(number, str(error))
 
 
 def refresh(db: sqlite3.Connection, content: Path) -> Iterator[str]:
@@ -91,11 +47,6 @@ def of_paper(db: sqlite3.Connection, arxiv_id: str) -> list[Metadata]:
     """Every line about a paper, in an order that no file's name affects."""
     query = "SELECT DISTINCT line FROM metadata WHERE arxiv_id = ? ORDER BY line"
     return [_decode_line(line) for (line,) in db.execute(query, (plain_arxiv_id(arxiv_id),))]
-
-
-def _is_wanted(line: bytes, wanted: Wanted) -> bool:
-    heading = _decode_heading(line)
-    return wanted(plain_arxiv_id(heading.id), heading.categories.split())
 
 
 def _files(content: Path) -> Iterator[Path]:

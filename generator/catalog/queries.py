@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..content.editions import Edition, choose, entry_of
-from ..content.files import BESIDE_ITS_BUNDLE, Notice, read_limited, shown
-from ..errors import MirrorError
+from ..content.files import BESIDE_ITS_BUNDLE
+from ..errors import MirrorError, Notice
 from ..format.index import Entry, root_digest
 from ..protocol.arxiv import Supplement
 from ..protocol.canonical import parse_and_compact, sha256
 from ..protocol.verdict import PaperText
 from ..system.cache import recall
-from .changes import Changes, Revision, Update
+from ..system.files import read_limited, shown
 from .schema import (
     CATALOG_NAME,
+    Changes,
     Held,
     Judged,
+    Revision,
+    Update,
     decode_held,
     decode_judged,
     decode_outline,

@@ -10,25 +10,27 @@ from typing import NamedTuple
 
 from msgspec.msgpack import encode
 
+from ..config.project import Config
 from ..content import files as content
 from ..content.editions import edition_of
+from ..errors import explaining_os_errors
 from ..history import tables as history
-from ..history.queries import History
+from ..history.tables import History
 from ..protocol.arxiv import Supplement, supplement_of
 from ..protocol.canonical import sha256
 from ..protocol.documents import instant
 from ..protocol.identifiers import Identifier, Selection
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
-from ..system.cache import checksum, code_checksum, database, recall, remember
-from ..system.folders import unmounted
+from ..system.cache import cache_folder, checksum, code_checksum, database, recall, remember
+from ..system.files import stamp
+from ..system.folders import locked, unmounted
 from ..system.progress import Progress
 from ..system.workers import batched, core_count, in_parallel
 from . import metadata
-from .changes import Outline
 from .listings import listings_of, time_number
 from .queries import Catalog, choice_among
-from .schema import CATALOG_NAME, SCHEMA, Held, Judged, decode_outline, decode_text
+from .schema import CATALOG_NAME, SCHEMA, Held, Judged, Outline, decode_outline, decode_text
 
 # All the code that a verdict or a row of the catalog depends on.
 VERIFYING_CODE = (
@@ -42,6 +44,24 @@ VERIFYING_CODE = (
 )
 VERIFYING_LIBRARIES = ("msgspec", "nacl")
 JOURNAL_REVISIONS = 100
+
+
+@contextmanager
+def project_catalog(config: Config, progress: Progress, *, shared: bool) -> Iterator["OpenCatalog"]:
+    """With `shared`, others may read the content meanwhile, so the caller must not write to it."""
+    with (
+        explaining_os_errors(config.content),
+        locked(config.content, progress, shared=shared),
+        cache_folder(config.cache, progress),
+        scanned(
+            config.content,
+            cache=config.cache,
+            keyring=config.keyring,
+            denylist=config.denylist,
+            progress=progress,
+        ) as catalog,
+    ):
+        yield catalog
 
 
 class _FileRows(NamedTuple):
@@ -131,8 +151,8 @@ class OpenCatalog(Catalog):
 
     def add(self, path: str, accepted: Accepted) -> None:
         """Enter a file that was just written from `accepted`, to save verifying it again."""
-        stamp = content.stamp(self.folder / path)
-        self._insert([_accepted(os.fsencode(path), stamp, accepted.published, accepted)])
+        now = stamp(self.folder / path)
+        self._insert([_accepted(os.fsencode(path), now, accepted.published, accepted)])
 
     def forget(self, path: bytes) -> None:
         db = self.db

@@ -1,5 +1,8 @@
 """The catalog's tables, and the values that it packs into them."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import msgspec
 from msgspec import Struct
 
@@ -9,7 +12,6 @@ from ..protocol.arxiv import Supplement
 from ..protocol.events import Judgement
 from ..protocol.verdict import PaperText, Verdict
 from . import metadata
-from .changes import Outline
 
 CATALOG_NAME = "catalog.sqlite"
 
@@ -55,6 +57,48 @@ class Judged(Struct, frozen=True, array_like=True):
 
     verdict: Verdict
     judgements: list[Judgement]
+
+
+class Revision(NamedTuple):
+    """A moment of one catalog. A catalog that starts anew has another origin."""
+
+    origin: bytes
+    number: int
+
+
+class Outline(Struct, frozen=True, array_like=True):
+    """Enough of a record to tell which files show it, even once it is gone."""
+
+    suffix: str
+    arxiv_id: str
+    submitted_at: str
+    categories: tuple[str, ...]
+    dois: tuple[str, ...]
+    # Checksums of all that the record's own files show, and of all that a list shows of it.
+    whole: bytes
+    listed: bytes
+
+
+class Update(NamedTuple):
+    before: Outline
+    after: Outline
+
+
+class Changes(NamedTuple):
+    added: list[Outline]
+    updated: list[Update]
+    removed: list[Outline]
+
+    def outlines(self) -> Iterator[Outline]:
+        """Each changed record, as it was and as it is."""
+        yield from self.added
+        yield from (outline for update in self.updated for outline in update)
+        yield from self.removed
+
+    def listed(self) -> Iterator[Outline]:
+        """Likewise, less the updates that no list of records shows."""
+        seen = [update for update in self.updated if update.before.listed != update.after.listed]
+        return self._replace(updated=seen).outlines()
 
 
 decode_held = msgspec.msgpack.Decoder(Held).decode

@@ -14,11 +14,18 @@ from ..system.progress import Progress
 if TYPE_CHECKING:
     import rich.progress
 
+
+from collections.abc import Callable, Iterable
+
+from ..errors import Notice
+
 PATIENCE_SECONDS = 0.5
 REFRESH_SECONDS = 0.1
 
 # Escape sequences and direction overrides in a bundle's text must not drive the terminal.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+LINES_OF_A_KIND = 20
 
 
 def harmless(text: str) -> str:
@@ -107,3 +114,14 @@ def _start_bar(name: str, total: int | None) -> "rich.progress.Progress":
     bar.add_task(harmless(name), total=total)
     bar.start()
     return bar
+
+
+def labelled(label: str, notices: Iterable[Notice]) -> list[str]:
+    return [f"{label} {notice.path}: {notice.reason}" for notice in notices]
+
+
+def write_some(write: Callable[[str], None], lines: list[str]) -> None:
+    for line in lines[:LINES_OF_A_KIND]:
+        write(line)
+    if len(lines) > LINES_OF_A_KIND:
+        write(f"... and {len(lines) - LINES_OF_A_KIND:,} more, which --json lists.")

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
@@ -13,6 +12,7 @@ from ..errors import ConfigError
 from ..protocol.canonical import parse
 from ..protocol.identifiers import SHORT_LENGTH, Identifier, explain_refusal, parse_identifier
 from ..protocol.keys import Key, Keyring
+from .locations import web_address
 from .settings import Settings, read_settings
 
 CONFIG_NAME = "mirror.toml"
@@ -79,24 +79,6 @@ def load_config(
     return config
 
 
-def web_address(url: str, what: str) -> str:
-    """An http(s) address that ends in a slash, or "" for none."""
-    if not (url := url.strip()):
-        return ""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or re.search(r"[?#\\]", url) or not re.fullmatch(r"[\w.:\[\]-]+", parts.netloc):
-        raise ConfigError(
-            f"{what} {url!r} is not usable. Write it like https://example.org/mirror/, "
-            "with no query or password."
-        )
-    path = "".join(f"/{quote(part, safe='%~@+')}" for part in parts.path.split("/") if part)
-    return f"{parts.scheme}://{parts.netloc.lower()}{path}/"
-
-
 def fingerprint(typed: str) -> str:
     digits = re.sub(r"[\s:]", "", typed).lower()
     if not re.fullmatch("[0-9a-f]{32}", digits):
@@ -123,3 +105,11 @@ def _denied(typed: str) -> Identifier | None:
     if identifier or sum(map(str.isalnum, typed)) >= SHORT_LENGTH:
         return identifier
     raise ConfigError(f"{CONFIG_NAME}: the denylist entry {typed!r} {explain_refusal(typed)}.")
+
+
+def require_content(config: Config) -> None:
+    if not config.content.is_dir():
+        raise ConfigError(
+            f"The content folder {config.content} does not exist. "
+            "Name one with --content, or start a mirror with `pith-mirror init`."
+        )

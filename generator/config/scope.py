@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..content.files import Notice
 from ..errors import ConfigError
-from ..protocol.identifiers import Identifier
 
 
 class Scope(NamedTuple):
@@ -40,25 +38,6 @@ class Scope(NamedTuple):
         firsts = sorted(year for year in years if year - 1 not in years)
         lasts = sorted(year for year in years if year + 1 not in years)
         return [f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True)]
-
-
-class Collection(NamedTuple):
-    """A `[[collection]]`: the papers of its watchlist, and also all those in its scope.
-
-    `identifiers` have their citation keys in that list, or "".
-    """
-
-    name: str
-    slug: str
-    description: str
-    identifiers: dict[Identifier, str]
-    scope: Scope | None
-    has_watchlist: bool = False
-    # The watchlist's entries that name no paper, and those that cannot be read.
-    skipped: tuple[Notice, ...] = ()
-    broken: tuple[Notice, ...] = ()
-    # The arXiv ids in its scope that sync has learnt of, and has not got.
-    waiting: tuple[str, ...] = ()
 
 
 def usual_spelling(category: str) -> str:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from ..errors import ConfigError
 from ..format.index import Profile
+from ..system.files import read_text
 
 Host = Literal["github-pages", "cloudflare-pages", "cloudflare-pages-paid", "other"]
 
@@ -74,18 +75,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not self.name.strip():
             raise ValueError("name is empty. Name the mirror, or leave the setting out")
-
-
-def read_text(path: Path) -> str:
-    """A text file that the operator wrote."""
-    try:
-        if "\0" not in (text := path.read_text(encoding="utf-8-sig")):
-            return text
-    except UnicodeDecodeError:
-        pass
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
-    raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.")
 
 
 def read_settings(path: Path) -> Settings:

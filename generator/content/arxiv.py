@@ -5,17 +5,71 @@ Only the metadata of held papers ends in .jsonl, and nothing in .json or .txt, w
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from ..catalog.metadata import FOLDER
+import msgspec
+
+from .. import limits
+from ..config.scope import Scope
+from ..protocol.arxiv import Metadata, submitted_at
+from ..protocol.identifiers import plain_arxiv_id
 from ..system.files import write_whole
 
 _PART = r"(?:[0-9]{4}\.[0-9]{1,3}|[a-z-]+\.[0-9]{4}|numbers)"
 _NOT_ASKED = b"-"
+FOLDER = "arxiv"
+# The bad lines of a file past this many are only counted.
+NAMED_BAD_LINES = 20
+# Is asked about a paper's arXiv id and its categories.
+Wanted = Callable[[str, list[str]], bool]
+
+
+class BadLine(NamedTuple):
+    number: int
+    reason: str
+
+
+class NotTextError(Exception):
+    """A file has no lines to read."""
+
+
+class _Heading(msgspec.Struct):
+    id: str
+    categories: str
+
+
+_decode_line = msgspec.json.Decoder(Metadata).decode
+_decode_heading = msgspec.json.Decoder(_Heading).decode
+
+
+def read_lines(
+    file: BinaryIO, wanted: Wanted | None = None
+) -> Iterator[tuple[int, Metadata] | BadLine]:
+    """Each line's number and paper. Of one that is not wanted, no more is decoded or checked."""
+    limit = limits.METADATA_LINE_BYTES
+    for number, line in enumerate(iter(lambda: file.readline(limit + 1), b""), 1):
+        if number == 1 and b"\0" in line:
+            raise NotTextError("it is not UTF-8 text. Unpack it, or save it as UTF-8")
+        if len(line) > limit:
+            while line and not line.endswith(b"\n"):
+                line = file.readline(limit)
+            yield BadLine(number, f"it is longer than {limit // limits.MIB} MiB")
+        # Files that were joined have a byte order mark at the start of each part.
+        elif text := line.removeprefix(codecs.BOM_UTF8).strip():
+            try:
+                if wanted is None or _is_wanted(text, wanted):
+                    yield number, _decode_line(text)
+            except (ValueError, RecursionError) as error:
+                yield BadLine(number, str(error))
+
+
+def _is_wanted(line: bytes, wanted: Wanted) -> bool:
+    heading = _decode_heading(line)
+    return wanted(plain_arxiv_id(heading.id), heading.categories.split())
 
 
 class Harvest(NamedTuple):
@@ -103,3 +157,20 @@ class BacklogFiles:
 
 def _day(text: str) -> str:
     return date.fromisoformat(text).isoformat()
+
+
+def waiting_in(content: Path, scope: Scope) -> Iterator[str]:
+    """Their arXiv ids. A damaged line is passed over, since the next sync mends it."""
+    files = BacklogFiles(content)
+    for part in sorted(files.parts()):
+        for line in files.lines(files.waiting(part)):
+            with suppress(ValueError, RecursionError):
+                name, _, described = decode_waiting(line)
+                if described and _is_in(scope, msgspec.json.decode(described[-1], type=Metadata)):
+                    yield name
+
+
+def _is_in(scope: Scope, metadata: Metadata) -> bool:
+    # Every build asks this of each waiting paper, and a date is slow to read.
+    in_category = scope.has_category(metadata.categories.split())
+    return in_category and (not scope.years or scope.has_year(submitted_at(metadata)))

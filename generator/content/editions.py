@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..format.index import Entry, OlderEdition
+from ..format.page.summary import Standing, summary_of
 from ..protocol.canonical import digest, sha256
-from ..protocol.documents import at, instant, object_at, text_at
+from ..protocol.documents import at, instant, object_at
 from ..protocol.events import Event
-from ..protocol.findings import Integrity, findings_of, integrity_of
 from ..protocol.merge import CREATED, SNAPSHOT
 from ..protocol.verdict import Accepted, Bundle
 
@@ -20,25 +20,6 @@ Substance = tuple[str, str | None]
 Item = tuple[str, str]
 
 PROOF = "timestamp proof"
-_REVIEW_TEXTS = (
-    "pith_extraction_headline",
-    "one_line_summary",
-    "strongest_claim",
-    "weakest_assumption",
-)
-
-
-class Standing(Struct, frozen=True, array_like=True):
-    """What Pith says of a paper. Findings are those not withdrawn, as (key, severity)."""
-
-    integrity: Integrity = "not-checked"
-    findings: tuple[tuple[str, str], ...] = ()
-    corrections: int = 0
-    review_sha256: str = ""
-
-    @property
-    def is_flagged(self) -> bool:
-        return bool(self.findings or self.corrections)
 
 
 class Edition(Struct, frozen=True, array_like=True):
@@ -104,7 +85,7 @@ def edition_of(accepted: Accepted) -> Edition:
         has_integrity=bool(object_at(merged.snapshot, "integrity")),
         items=(*map(_item, merged.valid + merged.unmerged), *proofs),
         invalid_items=tuple(map(_item, merged.invalid)),
-        standing=_standing(accepted),
+        standing=summary_of(accepted),
     )
 
 
@@ -178,16 +159,3 @@ def _item(event: Event) -> Item:
         return "", event.id
     said = [at(event.body, field) for field in ("payload", "target", "created_at")]
     return event.type[:100], digest([*said, event.signer[1]])[:32]
-
-
-def _standing(bundle: Bundle) -> Standing:
-    merged = bundle.merged
-    findings = findings_of(merged)
-    review = [text_at(merged.snapshot, "verdict", field) for field in _REVIEW_TEXTS]
-    review.append(text_at(merged.snapshot, "paper", "headline"))
-    return Standing(
-        integrity=integrity_of(merged, findings),
-        findings=tuple((f.key, f.severity[:20]) for f in findings if not f.withdrawn),
-        corrections=len(merged.current("correction")),
-        review_sha256=digest(review) if any(review) else "",
-    )

@@ -1,18 +1,18 @@
 """Which files in a folder are content, and what each turns out to be."""
 
-import os
-import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from msgspec import Struct
-
-from .. import limits
+from ..errors import Notice, explaining_os_errors
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted, Check, Rejection, RejectionKind, Verdict
+from ..protocol.verdict import Accepted, Check, Receipt, Rejection, RejectionKind, Verdict
 from ..protocol.verify import examine
 from ..system import folders
+from ..system.files import read_limited, shown, stamp
+from ..system.workers import batched, core_count, in_parallel
 
 PAGES = "pages"
 BESIDE_ITS_BUNDLE = "a record whose bundle is here too"
@@ -20,15 +20,6 @@ BESIDE_ITS_BUNDLE = "a record whose bundle is here too"
 Disposition = Literal["accepted", "rejected", "revoked", "skipped"]
 
 _ENDINGS = (".json", ".txt")
-# Without O_NONBLOCK, opening a named pipe would wait for ever.
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-
-
-class Notice(Struct, frozen=True):
-    """Something to say about one file."""
-
-    path: str
-    reason: str
 
 
 def walk(folder: Path) -> Iterator[tuple[str, str]]:
@@ -40,18 +31,6 @@ def walk(folder: Path) -> Iterator[tuple[str, str]]:
     for path, entry in folders.walk(folder, skip, keep_broken=_ENDINGS):
         if path.lower().endswith(_ENDINGS):
             yield path, stamp(entry)
-
-
-def read_limited(path: str | Path) -> bytes:
-    """A file's bytes, or just enough of them to show that it is past the limit."""
-    descriptor = os.open(path, _OPEN_FLAGS)
-    try:
-        info = os.fstat(descriptor)
-        if not stat.S_ISREG(info.st_mode):
-            raise OSError(0, "not a regular file", os.fspath(path))
-        return os.read(descriptor, min(info.st_size, limits.FILE_BYTES) + 1)
-    finally:
-        os.close(descriptor)
 
 
 def examine_file(path: str | Path, keyring: Keyring) -> tuple[bytes, Accepted | Rejection]:
@@ -73,16 +52,55 @@ def dispose(name: str, rejection: Rejection) -> tuple[Disposition, str]:
     return "revoked" if is_revoked else "rejected", rejection.verdict.reason or ""
 
 
-def shown(path: Path) -> str:
-    """A path for a message: relative where that is shorter, and always encodable."""
-    near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return os.fsencode(near).decode(errors="backslashreplace")
+class Survey(NamedTuple):
+    verdicts: list[tuple[str, Verdict]]
+    skipped: list[Notice]
 
 
-def stamp(file: os.DirEntry[str] | Path) -> str:
-    try:
-        info = file.stat()
-    except OSError as error:
-        return f"unreadable {error.errno}"
-    # The change time catches an edit that keeps the size and restores the modification time.
-    return f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}"
+class _Examined(NamedTuple):
+    path: str
+    verdict: Verdict
+    skipped_because: str = ""
+    # The suffix of a record found in a folder, which a bundle of it makes redundant.
+    spare_record: str = ""
+
+
+def survey(paths: Iterable[Path], keyring: Keyring) -> Survey:
+    batches = in_parallel(partial(_examine, keyring), batched(_files(paths), 64), core_count())
+    files = sorted(chain.from_iterable(batches), key=lambda file: file.path)
+    bundles = {
+        str(file.verdict.pith_number).rpartition(":")[2]
+        for file in files
+        if file.verdict.status == "verified"
+    }
+    result = Survey([], [])
+    for path, verdict, reason, spare_record in files:
+        if reason or spare_record in bundles:
+            result.skipped.append(Notice(path, reason or BESIDE_ITS_BUNDLE))
+        else:
+            result.verdicts.append((path, verdict))
+    return result
+
+
+def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
+    for path in paths:
+        with explaining_os_errors(path):
+            if path.is_dir():
+                yield from ((path / name, False) for name, _ in walk(path))
+            else:
+                yield path, True
+
+
+def _examine(keyring: Keyring, file: tuple[Path, bool]) -> _Examined:
+    path, was_named = file
+    result = examine_file(path, keyring)[1]
+    examined = _Examined(shown(path), result.verdict)
+    if isinstance(result, Receipt) and not was_named:
+        return examined._replace(spare_record=result.identity.suffix)
+    if isinstance(result, Rejection) and not was_named:
+        disposition, reason = dispose(path.name, result)
+        return examined._replace(
+            skipped_because=reason if disposition == "skipped" else "",
+            spare_record=result.claimed_suffix if result.claimed_type == "record" else "",
+        )
+    return examined

@@ -117,3 +117,18 @@ def _shaped(value: object, shape: type[Shape]) -> Shape:
         return msgspec.convert(value, shape)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise ValueError(f"not a valid index file: {str(error)[:300]}") from None
+
+
+class _FileList(msgspec.Struct):
+    format: Literal["pith-mirror-files"]
+    version: Literal[1]
+    files: list[str]
+
+
+def encode_file_list(paths: Iterable[str]) -> bytes:
+    return msgspec.json.encode(_FileList("pith-mirror-files", 1, sorted(set(paths))))
+
+
+def decode_file_list(data: bytes) -> list[str]:
+    """Raises ValueError."""
+    return msgspec.json.decode(data, type=_FileList).files

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ..catalog.scan import OpenCatalog
 from ..config.settings import HistorySettings
 from .differences import losses
-from .queries import Compared, History
-from .recording import damage_message
+from .files import damage_message
+from .tables import Compared, History
 
 LOSSES_NAMED = 5
 

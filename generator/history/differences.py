@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ..catalog.scan import OpenCatalog
-from ..content.editions import Edition, Standing, lost_events
+from ..content.editions import Edition, lost_events
 from ..format.log.entries import EditionKey, LogEntry
+from ..format.page.summary import Standing
 from ..protocol.documents import instant
-from .queries import Compared, History, edition_key
+from .tables import Compared, History, edition_key
 
 _ATTESTATIONS = {
     "author_attestation",

@@ -7,12 +7,14 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
-from ..content.files import Notice, read_limited, shown
+from ..errors import ConfigError, MirrorError, Notice
 from ..format.log.entries import ENTRY_BYTES, LogEntry, decode_entry, encode_entry
 from ..format.log.notes import Checkpoint, parse_saved_checkpoint
-from ..system.files import write_whole
+from ..protocol.identifiers import Identifier, Selection, explain_refusal, parse_identifier
+from ..system.files import read_limited, shown, write_whole
 
 FOLDER = "history"
 CHECKPOINT = "checkpoint"
@@ -116,3 +118,42 @@ def _append(path: Path, parts: Iterable[bytes]) -> None:
         file.writelines(parts)
         file.flush()
         os.fsync(file.fileno())
+
+
+def read_history(content: Path, *, ids: list[str], since: str | None) -> Iterator[LogEntry]:
+    """Oldest first. With no `ids`, the entries of all records."""
+    selection = Selection(tuple(map(_identifier, ids)))
+    start = None if since is None else _moment(since)
+    files = log_files(content)
+    for path in files:
+        for line in read_log(path, is_last=path is files[-1]):
+            if isinstance(line, Notice):
+                raise MirrorError(damage_message([line]))
+            _, entry = line
+            is_recent = start is None or datetime.fromisoformat(entry.at) >= start
+            if is_recent and (not ids or entry.named_by(selection)):
+                yield entry
+
+
+def _identifier(typed: str) -> Identifier:
+    if identifier := parse_identifier(typed):
+        return identifier
+    raise ConfigError(f"{typed!r} {explain_refusal(typed)}.")
+
+
+def _moment(typed: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(typed.strip().upper())
+    except ValueError:
+        raise ConfigError(
+            f"{typed!r} is not a date. Write it like 2026-05-17, or 2026-05-17T08:00:00Z."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def damage_message(damage: list[Notice]) -> str:
+    return (
+        "".join(f"{notice.path}: {notice.reason}.\n" for notice in damage)
+        + "A history only grows, and is never edited or merged. Restore its folder from git or a "
+        "backup, and run `pith-mirror history seal`."
+    )

@@ -6,9 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from ..config.settings import HistorySettings, read_text
+from ..config.settings import HistorySettings
 from ..errors import ConfigError
 from ..format.log.notes import LogKey, parse_log_key
+from ..system.files import read_text
 
 KEY_VARIABLE = "PITH_MIRROR_LOG_KEY"
 

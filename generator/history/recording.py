@@ -4,17 +4,20 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from ..catalog.scan import OpenCatalog
+from ..catalog.scan import OpenCatalog, project_catalog
+from ..config.project import Config
 from ..config.settings import HistorySettings
-from ..content.files import Notice, shown
 from ..errors import ConfigError, MirrorError
 from ..format.log.entries import LogEntry
 from ..format.log.notes import LogKey, parse_checkpoint
 from ..system.clock import utc_now
+from ..system.files import shown
+from ..system.progress import Progress
 from . import files as history_files
 from .differences import due_entries, losses
+from .files import damage_message
 from .keys import KEY_VARIABLE, read_log_key, require_private
-from .queries import History
+from .tables import History
 
 A_FEW = 5
 
@@ -82,14 +85,6 @@ def record_changes(
     return Recorded(entries, notes, failed)
 
 
-def damage_message(damage: list[Notice]) -> str:
-    return (
-        "".join(f"{notice.path}: {notice.reason}.\n" for notice in damage)
-        + "A history only grows, and is never edited or merged. Restore its folder from git or a "
-        "backup, and run `pith-mirror history seal`."
-    )
-
-
 def _usable_key(catalog: OpenCatalog, settings: HistorySettings, project: Path) -> LogKey | None:
     history, key = History(catalog), read_log_key(settings, project)
     if damage := history.bad_lines() or history.bad_checkpoint():
@@ -126,3 +121,24 @@ def _without_accidents(
         )
         return [entry for entry in due if entry.id not in missing], [note]
     return due, []
+
+
+def seal(config: Config, *, prune_limit: int, progress: Progress) -> Recorded:
+    settings = config.settings.history
+    if not settings.enabled:
+        return Recorded([], ["Nothing was sealed, since history.enabled is false."])
+    with project_catalog(config, progress, shared=False) as catalog:
+        require_recordable(catalog, settings=settings, project=config.project, output=config.output)
+        if rejected := catalog.rejected():
+            raise MirrorError(
+                "Nothing was sealed, since a rejected file would count as a removed record. "
+                "Mend or remove these files, or trust the key that signed them:"
+                + "".join(f"\n{notice.path}: {notice.reason}" for notice in rejected)
+            )
+        return record_changes(
+            catalog,
+            settings=settings,
+            project=config.project,
+            prune_limit=prune_limit,
+            all_or_nothing=True,
+        )

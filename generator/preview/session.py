@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from ..builder.pipeline import Options, build_site, require_content
+from ..builder.pipeline import Options, build_site
 from ..builder.report import BuildError, BuildReport
-from ..config.project import CONFIG_NAME, Config
+from ..config.project import CONFIG_NAME, Config, require_content
 from ..config.settings import read_settings
 from ..errors import ConfigError, MirrorError
 from ..site.theme import STATIC, TEMPLATES

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import watchfiles
 from watchfiles._rust_notify import WatchfilesRustInternalError
 
-from ..content.files import stamp
 from ..errors import MirrorError
 from ..site.theme import is_clutter
+from ..system.files import stamp
 
 QUIET_MS = 200
 STAMP_MS = 400

@@ -3,14 +3,18 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from tempfile import TemporaryFile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from ..format import routes
-from ..format.file_list import decode_file_list
+from ..format.index import decode_file_list
 from ..site.family import is_generated
 from ..system.git import Git
+
+# What the project's repository knows about who the operator is and how to reach the remote.
+_CARRIED_SETTINGS = r"^(user|credential|http|url)\.|^core\.sshcommand$"
 
 
 class Branch:
@@ -79,3 +83,20 @@ def _counted(data: bytes) -> bytes:
 
 def _quoted(path: str) -> bytes:
     return b'"%b"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(path))
+
+
+@contextmanager
+def scratch_repository(project: Git) -> Iterator[Git]:
+    with TemporaryDirectory(prefix="pith-mirror-") as folder:
+        scratch = Git(Path(folder), GIT_DIR=folder)
+        scratch("init", "--quiet", "--bare")
+        query = "config", "--null", "--get-regexp", _CARRIED_SETTINGS
+        inherited = scratch.entries(*query, check=False)
+        for setting in project.entries(*query, check=False):
+            if setting not in inherited:
+                name, has_value, value = setting.partition("\n")
+                scratch("config", "--add", name, value if has_value else "true")
+        for name, default in (("user.name", "pith-mirror"), ("user.email", "")):
+            if not scratch("config", name, check=False):
+                scratch("config", name, default)
+        yield scratch

@@ -5,16 +5,14 @@ import stat
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from ..builder.guard import has_unexplained_loss
-from ..builder.output import Output
+from ..builder.output import Output, has_unexplained_loss
 from ..builder.pipeline import Built
 from ..errors import ConfigError, MirrorError
 from ..format import routes
 from ..protocol.identifiers import Identifier
 from ..site.family import is_generated
-from ..system.git import scratch_repository
 from ..system.progress import Progress
-from .branch import Branch
+from .branch import Branch, scratch_repository
 from .target import DEFAULT_BRANCH, Target
 
 CNAME = "CNAME"

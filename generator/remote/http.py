@@ -15,6 +15,7 @@ import tenacity
 from .. import limits
 from ..config.settings import SyncSettings
 from ..errors import ConfigError
+from ..system.clock import Clock
 from ..version import VERSION
 from . import environment
 from .reader import (
@@ -38,16 +39,6 @@ _PASSING = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
 
 class _PassingError(TransportError):
     """Worth another try."""
-
-
-class Clock:
-    """Every pause between requests goes through this."""
-
-    def now(self) -> float:
-        return time.monotonic()
-
-    async def sleep(self, seconds: float) -> None:
-        await asyncio.sleep(seconds)
 
 
 @asynccontextmanager

@@ -16,7 +16,7 @@ from xml.parsers import expat
 import msgspec
 
 from ..config.scope import usual_spelling
-from ..content.files import Notice
+from ..errors import Notice
 from ..limits import MIB
 from ..protocol.arxiv import Metadata, predicted_suffix
 from ..protocol.identifiers import plain_arxiv_id

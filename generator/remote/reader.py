@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from .. import limits
-from ..content.files import read_limited
 from ..format import routes
+from ..system.files import read_limited
 
 DEPLOY_PAUSES_SECONDS = (1, 3)
 
@@ -65,10 +65,6 @@ class FolderReader:
 
 def too_large(limit: int) -> BadDataError:
     return BadDataError(f"larger than the limit of {limit // limits.MIB} MiB")
-
-
-def is_url(location: str) -> bool:
-    return "://" in location
 
 
 async def for_each(

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..catalog.metadata import NAMED_BAD_LINES, BadLine, NotTextError, Wanted, read_lines
-from ..content.files import Notice, shown
+from ..content.arxiv import NAMED_BAD_LINES, BadLine, NotTextError, Wanted, read_lines
+from ..errors import Notice
 from ..limits import MIB
 from ..protocol.arxiv import Metadata, predicted_suffix
+from ..system.files import shown
 from ..system.progress import Progress
 from .reader import BadDataError, TransportError
 

@@ -5,7 +5,8 @@ from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
 from ..config.settings import SyncSettings
-from .http import Clock, open_host
+from ..system.clock import Clock
+from .http import open_host
 from .reader import Reader
 
 

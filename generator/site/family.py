@@ -12,7 +12,7 @@ from functools import cache
 from importlib import import_module
 from typing import ClassVar
 
-from ..catalog.changes import Changes
+from ..catalog.schema import Changes
 from . import families
 from .inputs import SiteInputs
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..catalog.queries import Catalog, Totals
-from ..config.scope import Collection
+from ..lists.watchlist import Collection
 from ..system.cache import checksum, code_checksum
 from .markdown.pages import Page, PageSources, navigation, render_pages
 from .theme import Theme

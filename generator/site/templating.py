@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 import jinja2
 from markupsafe import Markup, escape
 
-from ..config.settings import read_text
 from ..errors import MirrorError
 from ..format import routes
+from ..system.files import read_text
 from .views.common import Site
 
 # Characters that XML forbids. One of them is enough to break a feed.

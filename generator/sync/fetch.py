@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
+from ..config.locations import is_url
 from ..format import routes
 from ..format.index import Index
 from ..protocol.identifiers import Identifier
@@ -20,17 +21,15 @@ from ..remote.reader import (
     SourceError,
     TransportError,
     for_each,
-    is_url,
 )
 from ..remote.transport import Transport
 from ..system.cache import checksum
-from .budget import Budget, BudgetSpentError
 from .from_mirror import cached_shards, copy_folder, copy_mirror
 from .from_pith import RoutedHost
 from .intake import Intake
 from .plan import Source
 from .report import WHOLE_SOURCE, Failure
-from .schedule import Agenda
+from .schedule import Agenda, Budget, BudgetSpentError
 
 # With fewer requests than this left for each at once, papers go one at a time. Otherwise a small
 # budget could end in the middle of them all.

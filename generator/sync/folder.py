@@ -15,12 +15,11 @@ from ..catalog.queries import Choice, choice_among
 from ..catalog.scan import OpenCatalog
 from ..catalog.schema import Held
 from ..content.editions import Edition, Rank, Substance
-from ..content.files import read_limited
 from ..protocol.canonical import sha256
 from ..protocol.events import INTEGRITY
 from ..protocol.identifiers import SUFFIX
 from ..protocol.verdict import Accepted
-from ..system.files import write_whole
+from ..system.files import read_limited, write_whole
 
 SYNCED = "synced"
 _INCOMING = f"{SYNCED}/.incoming"

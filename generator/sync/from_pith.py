@@ -20,8 +20,7 @@ from ..remote.reader import (
     RefusedError,
     TransportError,
 )
-from .gate import admit
-from .intake import Intake
+from .intake import Intake, admit
 
 REFUSALS_BEFORE_A_CHECK = 40
 

@@ -4,20 +4,21 @@ import asyncio
 from datetime import date, timedelta
 from pathlib import Path
 
+from ..config.locations import is_url
 from ..config.scope import Scope
 from ..content.arxiv import Harvest
-from ..content.files import Notice
 from ..content.paper import Paper
+from ..errors import Notice
 from ..protocol.arxiv import Metadata
 from ..remote import oai
-from ..remote.reader import BadDataError, Reader, SourceError, is_url
+from ..remote.reader import BadDataError, Reader, SourceError
 from ..remote.snapshot import read_snapshot
 from ..remote.transport import Transport
 from .backlog import Backlog
-from .budget import Budget
 from .intake import Intake
+from .plan import Wanted
 from .report import WHOLE_SOURCE, Failure
-from .wanted import Wanted
+from .schedule import Budget
 
 WATCHED = "watched"
 # To spare git, changes to papers that we do not want move a harvest's day on only once they fill

@@ -1,17 +1,26 @@
 """The one way from any source into the content folder, and the tally of what came along it."""
 
 from ..content.editions import Edition, edition_of, lost_events, lost_proofs, missing_items
-from ..content.files import shown
 from ..content.paper import Paper
+from ..protocol.canonical import compact
 from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted
+from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
+from ..protocol.verify import examine
+from ..remote.reader import BadDataError, DisagreementError
+from ..system.files import shown
 from ..system.progress import Progress
 from .folder import Outcome, SyncedFolder, outcome_of_edition
+from .plan import Filters, Wanted
 from .report import Failure
-from .wanted import Filters, Wanted
 
 _PRECEDENCE = ("unchanged", "updated", "added")
+
+KIB = 1024
+# Anyone who passes a file on can pad what no signature covers. In a bundle that is only
+# `bundle_signature`, of some 400 bytes. A record's authors can be a collaboration's thousands.
+BUNDLE_UNSIGNED_BYTES = 8 * KIB
+RECORD_UNSIGNED_BYTES = 256 * KIB
 
 
 class Intake:
@@ -101,3 +110,31 @@ def _evidence_note(older: Edition, newer: Edition) -> str:
         if lost
         else f"The {edition} replaces its graph snapshot. "
     ) + "The older bundle is kept as evidence."
+
+
+def admit(data: bytes, keyring: Keyring) -> Accepted:
+    accepted = _verified(data, keyring)
+    if isinstance(accepted, Bundle):
+        _require_unpadded(accepted.document["bundle_signature"], BUNDLE_UNSIGNED_BYTES)
+    else:
+        # The title counts too, since its hash ignores spacing.
+        _require_unpadded([accepted.text, accepted.document["receipt"]], RECORD_UNSIGNED_BYTES)
+        # A record is stored as we rebuild it, and a build will judge those bytes.
+        _verified(accepted.published, keyring)
+    return accepted
+
+
+def _verified(data: bytes, keyring: Keyring) -> Accepted:
+    result = examine(data, keyring)
+    if isinstance(result, Rejection):
+        # What is not even JSON may be an upload or a download that stopped half way.
+        kind = DisagreementError if result.kind is RejectionKind.NOT_JSON else BadDataError
+        raise kind(f"rejected: {result.verdict.reason}")
+    return result
+
+
+def _require_unpadded(unsigned: object, limit: int) -> None:
+    if (size := len(compact(unsigned))) > limit:
+        raise BadDataError(
+            f"its unsigned fields take {size:,} bytes, past the limit of {limit // KIB} KiB"
+        )

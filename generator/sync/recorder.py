@@ -6,8 +6,8 @@ from pathlib import Path
 from ..config.settings import HistorySettings
 from ..format.log.entries import LogEntry, describe
 from ..history.differences import what_changed
-from ..history.queries import History, edition_key
 from ..history.recording import record_changes, require_recordable
+from ..history.tables import History, edition_key
 from ..system.clock import utc_now
 from .intake import Intake
 from .report import Failure

@@ -10,27 +10,26 @@ from typing import NamedTuple
 
 from ..catalog.scan import scanned
 from ..config.settings import HistorySettings
-from ..content.files import shown
+from ..content.paper import Paper
 from ..errors import explaining_os_errors
 from ..format.log.entries import LogEntry
+from ..history.recording import is_too_many
 from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
 from ..remote.transport import Transport
 from ..system.cache import cache_folder
-from ..system.locks import locked
+from ..system.files import shown
+from ..system.folders import locked
 from ..system.progress import Progress
-from .absences import Absences, absences_of
 from .backlog import Backlog, open_backlog
-from .budget import Budget
 from .fetch import Fetcher
 from .folder import SyncedFolder
 from .harvest import Harvester, forget_unwanted
 from .intake import Intake
 from .plan import Plan
-from .prune import choose_pruned
 from .recorder import Recorder
 from .report import Failure, SyncReport, note_success
-from .schedule import Agenda
+from .schedule import Absences, Agenda, Budget, absences_of
 
 
 class Folders(NamedTuple):
@@ -163,3 +162,35 @@ def _report(
         left_out=absences.left_out,
         budget_spent=budget.is_spent,
     )
+
+
+def choose_pruned(plan: Plan, intake: Intake, budget: Budget) -> list[str] | None:
+    """None if this run may not prune."""
+    if obstacle := _obstacle(plan, intake, budget):
+        intake.notes.append(f"Refused to prune: {obstacle}.")
+        return None
+    held, gone = 0, []
+    for edition in intake.folder.fetched():
+        held += 1
+        if edition.suffix not in intake.offered and not plan.kept.has(Paper.of(edition)):
+            gone.append(edition.suffix)
+    if is_too_many(len(gone), of=held, limit_percent=plan.prune_limit):
+        reason = (
+            f"refused to remove {len(gone)} of {held} fetched records, a suspiciously large share. "
+            "If that is right, pass --prune-limit 100"
+        )
+        intake.failures.append(Failure("all sources", "prune", reason))
+        return None
+    return gone
+
+
+def _obstacle(plan: Plan, intake: Intake, budget: Budget) -> str:
+    if intake.failures:
+        return "a source failed, so what it offers is not known"
+    if budget.is_spent:
+        return "the budget of requests is spent"
+    if intake.unlisted:
+        return f"{intake.unlisted[0]} may be a mirror to copy whole, whose index is missing for now"
+    if plan.unasked:
+        return f"mirror.toml copies {plan.unasked[0]} whole, and this run did not ask it"
+    return ""

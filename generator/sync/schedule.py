@@ -1,23 +1,82 @@
 """The papers that a run asks for one by one, in their order, and what became of each."""
 
+import hashlib
 import heapq
+import math
 from collections.abc import Iterator
 from datetime import date
+from enum import IntEnum
 from itertools import chain
 from operator import itemgetter
+from typing import NamedTuple
 
 from ..content.paper import Paper
+from ..format import routes
 from ..protocol.arxiv import predicted_suffix, version_numbers
 from ..protocol.identifiers import Identifier
+from ..remote.reader import HostDownError
 from .backlog import Backlog
-from .budget import Budget
 from .from_pith import Question
 from .intake import Intake
-from .turns import Urgency, turn
-from .wanted import DENIED
+from .plan import DENIED, Plan
+from .report import WHOLE_SOURCE, Absence, Failure
 
 # How many of a paper's latest versions get a predicted number.
 PREDICTED_VERSIONS = 20
+
+LONGEST_GAP_DAYS = 30
+
+# Steps of this share of a circle leave the smallest gaps, however many are taken.
+_GOLDEN_SHARE = 0.6180339887498949
+
+LISTED_FIELD_PAPERS = 500
+
+NEVER_CAME = "no source has it"
+GONE = "it is held here, but its source no longer has it"
+NOT_ASKED = "its turn has not come yet"
+
+
+class BudgetSpentError(HostDownError):
+    """It ends the work on a source as a dead host does, but is no failure."""
+
+
+class Budget:
+    def __init__(self, requests: int | None) -> None:
+        self.is_limited = requests is not None
+        self.left: float = math.inf if requests is None else requests
+
+    @property
+    def is_spent(self) -> bool:
+        return self.left <= 0
+
+    def spend(self) -> None:
+        if self.is_spent:
+            raise BudgetSpentError
+        self.left -= 1
+
+    def charge(self) -> None:
+        """For a request that is made whatever is left."""
+        self.left -= 1
+
+
+class Urgency(IntEnum):
+    NEVER_ASKED = 0
+    DUE = 1
+    NOT_DUE = 2
+
+
+def turn(name: str, *, today: date, waiting_since: date | None) -> tuple[Urgency, float]:
+    """A held or waiting paper's place in today's queue. Smaller goes first.
+
+    A held paper is due daily. A waiting one is due every Nth day, after N weeks of waiting. Each
+    paper has a point on a circle that moves on with every day on which it is due, so all come to
+    the front about equally often.
+    """
+    point = int.from_bytes(hashlib.sha256(name.encode()).digest()[:6])
+    weeks = (today - waiting_since).days // 7 if waiting_since else 0
+    laps, days_into_gap = divmod(today.toordinal() + point, min(max(weeks, 1), LONGEST_GAP_DAYS))
+    position = (point / 2**48 + laps % 2**20 * _GOLDEN_SHARE) % 1
+    return Urgency.NOT_DUE if days_into_gap else Urgency.DUE, position
 
 
 def name_of(identifier: Identifier) -> str:
@@ -115,3 +174,56 @@ class Agenda:
             return Urgency.NEVER_ASKED, identifier not in self._wanted.watched
         since = date.fromisoformat(first_asked) if first_asked and not is_held else None
         return turn(str(identifier), today=self._today, waiting_since=since)
+
+
+class Absences(NamedTuple):
+    failures: list[Failure]
+    waiting: list[Absence]
+    waiting_count: int
+    left_out: list[Absence]
+
+
+def absences_of(plan: Plan, intake: Intake, agenda: Agenda) -> Absences:
+    watched = plan.wanted.watched
+
+    def absence(identifier: Identifier, reason: str) -> Absence:
+        key = watched.get(identifier)
+        return Absence(key, f"{identifier}: {reason}") if key else Absence(str(identifier), reason)
+
+    absent = [identifier for identifier in watched if identifier not in intake.found]
+    left_out = [absence(item, intake.left_out[item]) for item in absent if item in intake.left_out]
+    if not _has_every_answer(plan, intake.failures):
+        return Absences([], [], 0, left_out)
+
+    failures, waiting = [], []
+    for identifier in absent:
+        if identifier not in intake.left_out and (reason := _reason(identifier, agenda)):
+            if plan.missing == "fail" and identifier in agenda.asked:
+                failures.append(Failure("watchlist", str(identifier), reason))
+            else:
+                waiting.append(absence(identifier, reason))
+    count, room = len(waiting), len(waiting) + LISTED_FIELD_PAPERS
+    for identifier in agenda.field_papers():
+        has_answer = identifier.arxiv_id in intake.papers_seen or identifier in intake.found
+        if not has_answer and (reason := _reason(identifier, agenda)):
+            count += 1
+            if len(waiting) < room or reason == GONE:
+                waiting.append(absence(identifier, reason))
+    return Absences(failures, waiting, count, left_out)
+
+
+def _has_every_answer(plan: Plan, failures: list[Failure]) -> bool:
+    """A source that failed may well have the paper."""
+    sources = {source.location for source in plan.sources}
+    return not any(
+        failure.source in sources
+        and failure.item.startswith((WHOLE_SOURCE, routes.INDEX, routes.SHARDS))
+        for failure in failures
+    )
+
+
+def _reason(identifier: Identifier, agenda: Agenda) -> str:
+    is_asked = identifier in agenda.asked
+    if agenda.held(identifier):
+        return GONE if is_asked else ""
+    return NEVER_CAME if is_asked or agenda.first_asked(identifier) else NOT_ASKED

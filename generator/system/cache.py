@@ -1,7 +1,6 @@
 """SQLite files in the cache folder, which are believed only while their hash holds."""
 
 import hashlib
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -13,7 +12,8 @@ from typing import Any
 import msgspec
 
 from ..errors import MirrorError
-from .locks import locked
+from .files import remove
+from .folders import locked
 from .progress import Progress
 
 _PACKAGE = Path(__file__).parent.parent
@@ -82,13 +82,6 @@ def remember(connection: sqlite3.Connection, name: str, value: bytes | str | int
         return False
     connection.execute("REPLACE INTO memo VALUES (?, ?)", (name, value))
     return True
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
 
 
 def _intact(path: Path, hash_file: Path, schema: str) -> bool:

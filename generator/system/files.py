@@ -1,7 +1,54 @@
-"""Writing a file of the content folder whole or not at all."""
+"""Reading, writing and naming one file."""
 
 import os
+import shutil
+import stat
 from pathlib import Path
+
+from .. import limits
+from ..errors import ConfigError
+
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def read_text(path: Path) -> str:
+    """A text file that the operator wrote."""
+    try:
+        if "\0" not in (text := path.read_text(encoding="utf-8-sig")):
+            return text
+    except UnicodeDecodeError:
+        pass
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+
+
+def read_limited(path: str | Path) -> bytes:
+    """A file's bytes, or just enough of them to show that it is past the limit."""
+    descriptor = os.open(path, _OPEN_FLAGS)
+    try:
+        info = os.fstat(descriptor)
+        if not stat.S_ISREG(info.st_mode):
+            raise OSError(0, "not a regular file", os.fspath(path))
+        return os.read(descriptor, min(info.st_size, limits.FILE_BYTES) + 1)
+    finally:
+        os.close(descriptor)
+
+
+def shown(path: Path) -> str:
+    """A path for a message: relative where that is shorter, and always encodable."""
+    near = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return os.fsencode(near).decode(errors="backslashreplace")
+
+
+def stamp(file: os.DirEntry[str] | Path) -> str:
+    try:
+        info = file.stat()
+    except OSError as error:
+        return f"unreadable {error.errno}"
+    # The change time catches an edit that keeps the size and restores the modification time.
+    return f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}"
 
 
 def write_whole(target: Path, data: bytes, *, incoming: Path) -> None:
@@ -15,3 +62,10 @@ def write_whole(target: Path, data: bytes, *, incoming: Path) -> None:
         incoming.replace(target)
     finally:
         incoming.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

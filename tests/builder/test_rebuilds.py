@@ -7,8 +7,8 @@ from pathlib import Path
 import markupsafe
 import pith_mirror
 import pytest
-from pith_mirror.builder import inputs
 from pith_mirror.builder.update import Update
+from pith_mirror.site import inputs
 
 from ..support.arxiv import snapshot_line
 from ..support.cases import OTHER, PAPER, STRANGER

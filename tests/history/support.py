@@ -11,7 +11,7 @@ from pith_mirror.audit.log import log_faults, read_saved_checkpoint, read_verifi
 from pith_mirror.catalog.scan import scanned
 from pith_mirror.config.project import load_config
 from pith_mirror.format.index import Shard
-from pith_mirror.history.seal import seal as seal_config
+from pith_mirror.history.recording import seal as seal_config
 from pith_mirror.remote.reader import FolderReader
 from pith_mirror.system.cache import cache_folder
 from pith_mirror.system.progress import Progress

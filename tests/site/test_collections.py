@@ -5,10 +5,9 @@ from xml.etree import ElementTree
 
 import pith_mirror
 import pytest
-from pith_mirror.content.editions import Standing
+from pith_mirror.format.page.summary import Standing, flags_of
 from pith_mirror.site.families import collections
 from pith_mirror.site.views import paging
-from pith_mirror.site.views.common import flags_of
 
 from ..support import field
 from ..support.arxiv import snapshot_line, snapshot_of

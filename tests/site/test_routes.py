@@ -7,7 +7,7 @@ from xml.etree.ElementTree import fromstring
 
 import pith_mirror
 import pytest
-from pith_mirror.builder.hosts import host_warnings
+from pith_mirror.builder.report import host_warnings
 from pith_mirror.site.families import sitemap
 
 from ..support.cases import REAL_BUNDLE, REAL_RECORD, TWINS, with_snapshot

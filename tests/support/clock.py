@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pith_mirror.remote.http import Clock
+from pith_mirror.system.clock import Clock
 
 
 class SkippingClock(Clock):

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 from pith_mirror import ConfigError
-from pith_mirror.sync.turns import Urgency, turn
+from pith_mirror.sync.schedule import Urgency, turn
 
 from ..support.arxiv import arxiv_service, snapshot_line, snapshot_of
 from ..support.clock import SkippingClock

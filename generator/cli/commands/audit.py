@@ -4,13 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...audit.log import read_saved_checkpoint, read_verifier_key
-from ...audit.options import AuditOptions, parse_age, parse_digest
-from ...audit.run import AuditReport, audit
+from ...audit.run import AuditOptions, AuditReport, audit, parse_age, parse_digest
 from ...errors import ConfigError
 from ...remote.transport import Transport
 from ..arguments import add_shared, between, config_of
-from ..lines import write_some
-from ..terminal import Terminal
+from ..terminal import Terminal, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,8 +8,7 @@ from ...builder.pipeline import Built, Options, built_site
 from ...builder.report import BuildError, BuildReport
 from ...config.project import Config
 from ..arguments import add_shared, between, config_of, switch
-from ..lines import labelled, write_some
-from ..terminal import Terminal
+from ..terminal import Terminal, labelled, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,8 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ...audit.diff import DiffReport, diff
 from ...remote.transport import Transport
 from ..arguments import add_shared, config_of
-from ..lines import write_some
-from ..terminal import Terminal
+from ..terminal import Terminal, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,16 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ...builder.pipeline import require_content
-from ...config.project import Config
+from ...config.project import Config, require_content
 from ...errors import ConfigError, MirrorError, explaining_os_errors
 from ...format.log.entries import LogEntry, describe
+from ...history.files import read_history
 from ...history.keys import generate_key, hide_from_git
-from ...history.reading import read_history
-from ...history.seal import seal
+from ...history.recording import seal
 from ..arguments import add_shared, config_of
-from ..lines import write_some
-from ..terminal import Terminal
+from ..terminal import Terminal, write_some
 
 USAGE = """%(prog)s [ID...] [--content DIR] [--since DATE] [--json]
        %(prog)s seal [--content DIR] [--trust-key FILE]... [--prune-limit PERCENT] [--json]

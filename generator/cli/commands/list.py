@@ -10,13 +10,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
 from ...config.scope import Scope
+from ...format.page.summary import flags_of
 from ...inventory import Inventory, Row, open_inventory, row_of
 from ...protocol.identifiers import SHORT_LENGTH
-from ...site.views.bibliography import bibliography
-from ...site.views.common import flags_of, title_of
+from ...site.views.citation import bibliography
+from ...site.views.common import title_of
 from ..arguments import add_shared, config_of, switch
-from ..lines import LINES_OF_A_KIND, labelled
-from ..terminal import Terminal, harmless
+from ..terminal import LINES_OF_A_KIND, Terminal, harmless, labelled
 
 SHORTEST_TITLE = 30
 

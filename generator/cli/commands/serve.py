@@ -9,8 +9,7 @@ from ...builder.report import BuildReport
 from ...content.files import BESIDE_ITS_BUNDLE
 from ...preview import session
 from ..arguments import add_shared, between, config_of
-from ..lines import labelled
-from ..terminal import Terminal
+from ..terminal import Terminal, labelled
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,15 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, date, datetime
 
-from ...lists.collections import read_collections
-from ...remote.http import Clock
+from ...lists.watchlist import read_collections
 from ...remote.transport import Transport
 from ...sync.plan import Request, plan_sync
 from ...sync.report import Absence, SyncReport
 from ...sync.run import Folders, sync
+from ...system.clock import Clock
 from ..arguments import add_shared, between, config_of, repeatable, switch
-from ..lines import LINES_OF_A_KIND, write_some
-from ..terminal import Terminal
+from ..terminal import LINES_OF_A_KIND, Terminal, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:

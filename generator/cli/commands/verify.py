@@ -6,11 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from ...content.verifying import Survey, survey
+from ...content.files import Survey, survey
 from ...errors import ConfigError
 from ..arguments import add_shared, config_of
-from ..lines import labelled, write_some
-from ..terminal import Terminal
+from ..terminal import Terminal, labelled, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:

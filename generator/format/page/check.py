@@ -5,9 +5,8 @@ from itertools import zip_longest
 
 from ...protocol.verdict import Accepted
 from .citation import citation_problems
-from .facts import Fact, facts_of, signed_file
+from .facts import Fact, Marks, facts_of, paper_facts, proven_byline, signed_file
 from .marks import Mark, Page, as_written
-from .paper_facts import Marks, paper_facts, proven_byline
 from .shown_text import reads_as
 
 QUOTED_CHARACTERS = 700

@@ -2,16 +2,65 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
+from ...content.editions import Edition
 from ...protocol.identifiers import doi_of
-from ...protocol.verdict import Accepted
-from ...site.views.citation import bibtex_text, cited_authors, identifying_fields, names_in_bibtex
-from ...site.views.record import licence_url, origin_url
-from .facts import signed_file, signed_title
+from ...protocol.verdict import Accepted, Identity
+from .bibtex_text import escape_bibtex
+from .facts import licence_url, origin_url, signed_file, signed_title
 from .marks import Page, as_written
 from .shown_text import bibtex_reads_as, reads_as
+from .tex_syntax import GROUP
 
 _FIELD = re.compile(r"^  (author|title) = \{(.*)\},$", re.MULTILINE)
+_ENDING = r"(?:(?i:jr|sr)\.?|II|III|IV)"
+_BETWEEN_NAMES = re.compile(rf", (?!{_ENDING}(?:,|$))")
+_WITH_ENDING = re.compile(rf"(.*[^,]),? ({_ENDING})")
+_OTHERS = re.compile(r"(?:^| )et\.? ?al\.?$")
+NAME_WORD = re.compile(rf"(?:{GROUP}|\S)+")
+
+
+class Author(NamedTuple):
+    """With its TeX as typed. `ending` is the Jr. of a name that has one."""
+
+    name: str
+    ending: str = ""
+
+
+def cited_authors(byline: str) -> tuple[list[Author], bool]:
+    """The authors of a byline, and whether it ends in "et al."."""
+    named, others = _OTHERS.subn("", byline)
+    names = filter(None, _BETWEEN_NAMES.split(named.rstrip(", ")))
+    authors = [
+        Author(*match.groups()) if (match := _WITH_ENDING.fullmatch(name)) else Author(name)
+        for name in names
+    ]
+    return authors, bool(others)
+
+
+def bibtex_text(suffix: str, fields: dict[str, str]) -> str:
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{pith:{suffix},\n{lines}}}"
+
+
+def identifying_fields(identity: Identity | Edition) -> dict[str, str]:
+    return {
+        "year": identity.submitted_at[:4],
+        "eprint": identity.versioned_id,
+        "archivePrefix": "arXiv",
+        "primaryClass": escape_bibtex(" ".join("".join(identity.categories[:1]).split())),
+        "doi": doi_of(identity.arxiv_id),
+        "url": f"https://arxiv.org/abs/{identity.versioned_id}",
+        "note": f"Pith Number {identity.pith_number}",
+    }
+
+
+def names_in_bibtex(value: str) -> list[str]:
+    """As BibTeX parts them: at each "and" outside braces."""
+    runs = groupby(NAME_WORD.findall(value), key=lambda part: part.lower() == "and")
+    return [" ".join(parts) for is_separator, parts in runs if not is_separator]
 
 
 def citation_problems(page: Page, accepted: Accepted, byline: str) -> Iterator[tuple[str, str]]:

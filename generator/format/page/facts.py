@@ -1,19 +1,49 @@
 """What the marks of a record's page must say. static/facts.js expects the same."""
 
 # ruff: noqa: RUF001
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
+from urllib.parse import quote
 
 from ...content.editions import edition_of
-from ...protocol.identifiers import doi_of
+
+# ruff: noqa: RUF001
+from ...protocol.canonical import text_digest
+from ...protocol.documents import EXCERPT_LENGTH
+from ...protocol.identifiers import ORIGIN, doi_of
 from ...protocol.verdict import Accepted, Bundle
-from ...site.views.record import categories_of, flag_text, licence_name, licence_url, origin_url
+from ...site.views.record import categories_of
 from .. import routes
+from .byline import signed_names_in
+from .marks import Mark
 from .statements import Fields, Finding, Statements, moment_text, statements_of
+from .summary import flag_text
 
 # The value of `data-marks` on the pages that these facts describe.
 MARKS_VERSION = "1"
 ROOT = routes.root_from(routes.page("ID"))
+
+Marks = dict[str, list[Mark]]
+_CREATIVE_COMMONS = re.compile(r"https?://creativecommons\.org/licenses/([a-z-]+)/([0-9]\.[0-9])/?")
+_LICENCE_NAMES = {
+    "arxiv.org/licenses/nonexclusive-distrib/1.0/": "arXiv non-exclusive licence",
+    "creativecommons.org/publicdomain/zero/1.0/": "CC0 1.0",
+}
+
+
+def origin_url(suffix: str) -> str:
+    return f"{ORIGIN}/{routes.page(suffix).removesuffix('/')}"
+
+
+def licence_url(licence: str) -> str:
+    return licence if re.fullmatch(r"https?://[\w./-]+", licence, re.ASCII) else ""
+
+
+def licence_name(url: str) -> str:
+    if match := _CREATIVE_COMMONS.fullmatch(url):
+        return f"CC {match[1].upper()} {match[2]}"
+    return _LICENCE_NAMES.get(url.partition("://")[2], url)
 
 
 class Fact(NamedTuple):
@@ -134,3 +164,58 @@ def _finding_text(finding: Finding) -> str:
 
 def _rows_text(rows: Fields) -> str:
     return " ".join(f"{label} {value}" for label, value in rows)
+
+
+def proven_byline(accepted: Accepted, marks: Marks) -> str:
+    """The page's byline as typed, if its names are the signed ones."""
+    typed = _typed(marks, "byline") if isinstance(accepted, Bundle) else ""
+    return typed if typed and signed_names_in(typed, accepted.text.authors) != "none" else ""
+
+
+def paper_facts(accepted: Accepted, marks: Marks) -> Iterator[Fact]:
+    yield from _author_facts(accepted, marks)
+    yield from _abstract_facts(accepted, marks)
+    # Nobody signed these, so only their label and the target of a link can be wrong.
+    if "journal" in marks or "publisher-doi" in marks:
+        yield Fact("publication-note", "Published as (arXiv’s word, unsigned)")
+    for mark in marks.get("journal", ()):
+        yield Fact("journal", mark.text)
+    for mark in marks.get("publisher-doi", ()):
+        yield Fact("publisher-doi", mark.text, doi_url(mark.text))
+
+
+def _author_facts(accepted: Accepted, marks: Marks) -> Iterator[Fact]:
+    signed = accepted.text.authors
+    if "byline" in marks and isinstance(accepted, Bundle):
+        byline = proven_byline(accepted, marks)
+        yield Fact("authors-note", "Authors (the names are signed, the order is arXiv’s word):")
+        yield Fact("byline", byline or signed, form="flat")
+        if byline and signed_names_in(byline, signed) == "some":
+            yield Fact("authors", signed, form="flat")
+    elif signed.split():
+        yield Fact("authors-note", "Authors, in alphabetical order (not the byline):")
+        yield Fact("authors", signed, form="flat")
+        if not isinstance(accepted, Bundle):
+            yield Fact("authors-note", "Unverified")
+
+
+def _abstract_facts(accepted: Accepted, marks: Marks) -> Iterator[Fact]:
+    identity, excerpt = accepted.identity, accepted.text.abstract
+    whole = _typed(marks, "whole-abstract")
+    if whole and text_digest(whole) == identity.abstract_sha256:
+        yield Fact("whole-abstract", whole, form="tex")
+    elif excerpt.split():
+        yield Fact("abstract", excerpt, form="tex")
+        if not isinstance(accepted, Bundle):
+            yield Fact("abstract-note", "Unverified")
+        if len(excerpt) >= EXCERPT_LENGTH:
+            address = f"https://arxiv.org/abs/{identity.versioned_id}"
+            yield Fact("abstract-note", "Read on at arXiv", address)
+
+
+def _typed(marks: Marks, name: str) -> str:
+    return next((mark.typed or mark.text for mark in marks.get(name, ())), "")
+
+
+def doi_url(doi: str) -> str:
+    return f"https://doi.org/{quote(doi)}"

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ...format.log.notes import parse_checkpoint
 from ...format.page.statements import moment_text
-from ...history.queries import History
+from ...history.tables import History
 from ..family import Family, Files
-from ..views.common import Link
-from ..views.feeds import NEVER
+from ..views.common import NEVER, Link
 from ..views.history import changes_of
 
 LATEST = 50

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from heapq import nlargest
 
-from ...catalog.changes import Changes
-from ...catalog.members import Member, membership_of
-from ...config.scope import Collection, Scope, usual_spelling
+from ...catalog.listings import Member, membership_of
+from ...catalog.schema import Changes
+from ...config.scope import Scope, usual_spelling
 from ...format import routes
+from ...lists.watchlist import Collection
 from ..family import Family, Files
-from ..views.bibliography import bibliography
 from ..views.categories import category_label
-from ..views.common import listed
-from ..views.feeds import FEED_ENTRIES, feed_of
+from ..views.citation import bibliography
+from ..views.common import FEED_ENTRIES, feed_of, listed
 from ..views.paging import ListPage, pages_of, unit_showing
 
 BIBLIOGRAPHY = "papers.bib"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
-from ..views.feeds import FEED_ENTRIES, feed_of
+from ..views.common import FEED_ENTRIES, feed_of
 
 
 class Feed(Family):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ...catalog.changes import Changes
-from ...catalog.members import flagged
+from ...catalog.listings import flagged
+from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 from ..views.common import listed

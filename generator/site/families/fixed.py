@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 

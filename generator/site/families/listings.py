@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from ...catalog import listings as queries
-from ...catalog.changes import Changes, Outline
-from ...catalog.members import InListing, in_listing
+from ...catalog.listings import InListing, in_listing
+from ...catalog.schema import Changes, Outline
 from ...format import routes
 from ..family import Family, Files
 from ..inputs import SiteInputs

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ...format.log import tiles as log_tiles
 from ...format.log.tiles import Tile
-from ...history.queries import History
+from ...history.tables import History
 from ..family import Family, Files
 
 

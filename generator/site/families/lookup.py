@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ...catalog import listings as queries
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ...protocol.canonical import compact
 from ..family import Family, Files

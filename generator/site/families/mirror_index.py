@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import index, routes
 from ...protocol.canonical import sha256
 from ..family import Family, Files

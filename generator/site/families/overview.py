@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ...format.endpoints import mirror_manifest
 from ...format.page.statements import moment_text

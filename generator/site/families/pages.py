@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 from ..markdown.links import LinkChecker, destination, references_in

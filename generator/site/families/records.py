@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ...catalog.changes import Changes
 from ...catalog.queries import Record
+from ...catalog.schema import Changes
 from ...format import routes
 from ...format.endpoints import integrity_file, record_files
 from ...protocol.identifiers import ARXIV_ID, SUFFIX

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...catalog import listings as queries
-from ...catalog.changes import Changes
+from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 

@@ -12,9 +12,8 @@ from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
-from ...config.settings import read_text
-from ...content.files import stamp
 from ...format import routes
+from ...system.files import read_text, stamp
 from ..theme import files_in
 from ..views.common import Link
 from .addresses import PAGE_ENDING, attachment_routes, name_parts, page_routes

@@ -14,10 +14,11 @@ import msgspec
 from ... import limits
 from ...catalog.queries import Record
 from ...format.index import Profile
+from ...format.page.summary import flags_of
 from ...protocol.documents import EXCERPT_LENGTH
 from ...system.workers import batched
 from ..tex import Prose
-from ..views.common import authors_of, flags_of, shortened, title_of
+from ..views.common import authors_of, shortened, title_of
 from .terms import joined_terms_of, terms_of
 
 # A query fetches a file of terms for each word and segment, and a file of rows for each result.

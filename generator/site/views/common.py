@@ -1,13 +1,13 @@
 """Typed values for the templates."""
 
 import re
-from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...catalog.queries import Record
-from ...content.editions import Standing
 from ...format import routes
 from ...format.index import Profile
+from ...format.page.summary import Standing, flags_of
 from ...protocol.identifiers import ORIGIN
 from ...protocol.keys import Key
 from ...version import VERSION
@@ -15,7 +15,9 @@ from ..tex import Prose
 from .categories import category_label
 
 LISTED_AUTHORS_LENGTH = 180
-SEVERITIES = ("critical", "advisory", "informational")
+
+FEED_ENTRIES = 50
+NEVER = "1970-01-01T00:00:00Z"
 
 
 class Link(NamedTuple):
@@ -87,17 +89,6 @@ def shortened(authors: str) -> str:
     return authors[:LISTED_AUTHORS_LENGTH].rsplit(",", 1)[0] + ", …"
 
 
-def flags_of(standing: Standing) -> list[str]:
-    """Pith's standing findings and corrections, counted in its own terms: "1 advisory finding"."""
-    counts = Counter(
-        f"{severity} finding" if severity in SEVERITIES else "finding"
-        for _, severity in standing.findings
-    )
-    counts["correction"] = standing.corrections
-    kinds = (*(f"{severity} finding" for severity in SEVERITIES), "finding", "correction")
-    return [f"{n:,} {kind}{'s' if n > 1 else ''}" for kind in kinds if (n := counts[kind])]
-
-
 def listed(record: Record) -> Listed:
     edition = record.edition
     return Listed(
@@ -112,3 +103,27 @@ def listed(record: Record) -> Listed:
         verified=edition.verdict == "verified",
         standing=edition.standing,
     )
+
+
+class FeedEntry(NamedTuple):
+    record: Listed
+    updated: str
+    abstract: str
+
+
+class FeedValues(NamedTuple):
+    entries: list[FeedEntry]
+    updated: str
+
+
+def feed_of(newest_first: Iterable[Record]) -> FeedValues:
+    entries = [
+        FeedEntry(
+            record=listed(record),
+            updated=record.edition.built_at or record.edition.submitted_at,
+            # A feed reader would show a record's unsigned abstract without our label.
+            abstract=Prose(record.text.abstract).text if record.edition.built_at else "",
+        )
+        for record in newest_first
+    ]
+    return FeedValues(entries, entries[0].updated if entries else NEVER)

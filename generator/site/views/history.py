@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...catalog.queries import Catalog
 from ...format.log.entries import LogEntry, describe, happening
 from ...format.page.statements import moment_text
-from ...history.queries import History
+from ...history.tables import History
 from ...protocol.identifiers import short_number
 from .common import Listed, listed
 

@@ -6,7 +6,7 @@ The oldest submission comes first, so that a new paper changes the last page and
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from ...catalog.members import Member
+from ...catalog.listings import Member
 from ...format import routes
 from ...system.cache import checksum
 

@@ -2,7 +2,6 @@
 
 import re
 from typing import NamedTuple
-from urllib.parse import quote
 
 from ...catalog.queries import Record
 from ...format.page.byline import signed_names_in
@@ -57,10 +56,6 @@ def abstract_view(record: Record) -> Abstract:
     if whole and not _CONTROL.search(whole):
         return Abstract(Prose(whole), is_whole=True)
     return Abstract(Prose(excerpt), is_cut=len(excerpt) >= EXCERPT_LENGTH)
-
-
-def doi_url(doi: str) -> str:
-    return f"https://doi.org/{quote(doi)}"
 
 
 def _folded(typed: str) -> tuple[str, str]:

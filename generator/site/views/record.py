@@ -1,14 +1,15 @@
 """The typed value behind a record's page."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from ... import limits
 from ...catalog.queries import Record
-from ...content.editions import Edition, Standing, lost_events, lost_proofs
+from ...content.editions import Edition, lost_events, lost_proofs
 from ...format import routes
+from ...format.page.facts import doi_url, licence_name, licence_url, origin_url
 from ...format.page.statements import Statements, moment_text, statements_of
+from ...format.page.summary import flag_text
 from ...protocol.derived import ACTIONS
 from ...protocol.identifiers import ORIGIN, doi_of
 from ...protocol.keys import Key
@@ -16,8 +17,8 @@ from ...protocol.verdict import Accepted, Bundle, Check, Identity
 from ..tex import Prose
 from .categories import category_name
 from .citation import bibtex_entry, citation_tag_names
-from .common import flags_of, title_of
-from .paper import Abstract, Authors, abstract_view, authors_view, doi_url
+from .common import title_of
+from .paper import Abstract, Authors, abstract_view, authors_view
 
 NEAR_VERSIONS = 20
 
@@ -45,11 +46,6 @@ _ACTION_LABELS = {
     "attest_author": "attest authorship",
     "submit_replication": "report a replication",
     "sign_citation": "sign a citation",
-}
-_CREATIVE_COMMONS = re.compile(r"https?://creativecommons\.org/licenses/([a-z-]+)/([0-9]\.[0-9])/?")
-_LICENCE_NAMES = {
-    "arxiv.org/licenses/nonexclusive-distrib/1.0/": "arXiv non-exclusive licence",
-    "creativecommons.org/publicdomain/zero/1.0/": "CC0 1.0",
 }
 
 
@@ -208,17 +204,6 @@ def record_view(
     )
 
 
-def origin_url(suffix: str) -> str:
-    return f"{ORIGIN}/{routes.page(suffix).removesuffix('/')}"
-
-
-def flag_text(standing: Standing) -> str:
-    """It counts what Pith lists, and judges nothing."""
-    if not standing.is_flagged:
-        return ""
-    return f"Pith lists for this paper: {', '.join(flags_of(standing))}."
-
-
 def categories_of(identity: Identity) -> list[Category]:
     return [
         Category(
@@ -226,16 +211,6 @@ def categories_of(identity: Identity) -> list[Category]:
         )
         for n, code in enumerate(identity.categories)
     ]
-
-
-def licence_url(licence: str) -> str:
-    return licence if re.fullmatch(r"https?://[\w./-]+", licence, re.ASCII) else ""
-
-
-def licence_name(url: str) -> str:
-    if match := _CREATIVE_COMMONS.fullmatch(url):
-        return f"CC {match[1].upper()} {match[2]}"
-    return _LICENCE_NAMES.get(url.partition("://")[2], url)
 
 
 def _downloads(edition: Edition, published: Collection[str]) -> list[Download]:

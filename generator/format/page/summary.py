@@ -1,0 +1,62 @@
+"""What Pith says of a paper, counted."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from ...protocol.canonical import digest
+from ...protocol.documents import text_at
+from ...protocol.findings import Integrity, findings_of, integrity_of
+from ...protocol.verdict import Bundle
+
+_REVIEW_TEXTS = (
+    "pith_extraction_headline",
+    "one_line_summary",
+    "strongest_claim",
+    "weakest_assumption",
+)
+SEVERITIES = ("critical", "advisory", "informational")
+
+
+class Standing(Struct, frozen=True, array_like=True):
+    """What Pith says of a paper. Findings are those not withdrawn, as (key, severity)."""
+
+    integrity: Integrity = "not-checked"
+    findings: tuple[tuple[str, str], ...] = ()
+    corrections: int = 0
+    review_sha256: str = ""
+
+    @property
+    def is_flagged(self) -> bool:
+        return bool(self.findings or self.corrections)
+
+
+def summary_of(bundle: Bundle) -> Standing:
+    merged = bundle.merged
+    findings = findings_of(merged)
+    review = [text_at(merged.snapshot, "verdict", field) for field in _REVIEW_TEXTS]
+    review.append(text_at(merged.snapshot, "paper", "headline"))
+    return Standing(
+        integrity=integrity_of(merged, findings),
+        findings=tuple((f.key, f.severity[:20]) for f in findings if not f.withdrawn),
+        corrections=len(merged.current("correction")),
+        review_sha256=digest(review) if any(review) else "",
+    )
+
+
+def flags_of(standing: Standing) -> list[str]:
+    """Pith's standing findings and corrections, counted in its own terms: "1 advisory finding"."""
+    counts = Counter(
+        f"{severity} finding" if severity in SEVERITIES else "finding"
+        for _, severity in standing.findings
+    )
+    counts["correction"] = standing.corrections
+    kinds = (*(f"{severity} finding" for severity in SEVERITIES), "finding", "correction")
+    return [f"{n:,} {kind}{'s' if n > 1 else ''}" for kind in kinds if (n := counts[kind])]
+
+
+def flag_text(standing: Standing) -> str:
+    """It counts what Pith lists, and judges nothing."""
+    if not standing.is_flagged:
+        return ""
+    return f"Pith lists for this paper: {', '.join(flags_of(standing))}."
