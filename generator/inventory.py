@@ -9,12 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from .catalog.listings import membership_of
-from .catalog.queries import OLDEST_FIRST, Catalog, Record
-from .catalog.scan import project_catalog
+from .catalog.queries import Catalog, Record
+from .catalog.scan import open_catalog
 from .config.project import Config, require_content
 from .config.scope import Scope
 from .errors import Notice
-from .lists.watchlist import named_collection, read_collections
+from .lists.collections import named_collection, read_collections
 from .protocol.findings import Integrity
 from .site.views.common import authors_of, title_of
 from .system.progress import Progress
@@ -58,42 +58,42 @@ def open_inventory(
     require_content(config)
     chosen = None
     if collection is not None:
-        collections = read_collections(config.settings.collection, config.project)
+        collections = read_collections(config)
         chosen = named_collection(collections, collection)
     with tempfile.TemporaryFile() as file:
-        with project_catalog(config, progress, shared=True) as catalog:
+        with open_catalog(config, progress, lock="shared") as catalog:
             among, keys, left_out = None, dict[str, str](), catalog.rejected()
             if chosen:
                 members, keys, _ = membership_of(catalog, chosen)
                 among = {member.suffix for member in members}
                 left_out += chosen.broken
-            write_selection(catalog, file, scope=scope, only_flagged=only_flagged, among=among)
-        yield Inventory(read_selection(file), keys, left_out)
+            _write_selection(catalog, file, scope=scope, only_flagged=only_flagged, among=among)
+        yield Inventory(_read_selection(file), keys, left_out)
 
 
 def row_of(record: Record) -> Row:
-    edition, standing = record.edition, record.edition.standing
-    severities = [severity for _, severity in standing.findings]
+    edition, summary = record.edition, record.edition.summary
+    severities = [severity for _, severity in summary.findings]
     return Row(
-        id=edition.suffix,
-        pith_number=edition.pith_number,
-        arxiv_id=edition.arxiv_id,
-        version=edition.version,
+        id=edition.identity.suffix,
+        pith_number=edition.identity.pith_number,
+        arxiv_id=edition.identity.arxiv_id,
+        version=edition.identity.version,
         title=title_of(record).text,
         authors=authors_of(record),
-        categories=edition.categories,
-        submitted_at=edition.submitted_at,
+        categories=edition.identity.categories,
+        submitted_at=edition.identity.submitted_at,
         verdict=edition.verdict,
         built_at=edition.built_at,
-        integrity=standing.integrity,
+        integrity=summary.integrity,
         critical=severities.count("critical"),
         advisory=severities.count("advisory"),
-        corrections=standing.corrections,
-        reviewed=bool(standing.review_sha256),
+        corrections=summary.corrections,
+        reviewed=bool(summary.review_sha256),
     )
 
 
-def write_selection(
+def _write_selection(
     catalog: Catalog,
     file: IO[bytes],
     *,
@@ -102,19 +102,16 @@ def write_selection(
     among: Container[str] | None,
 ) -> None:
     """In order of submission, and without their abstracts. `among` holds suffixes."""
-    # Sorting the suffixes alone keeps the records' text out of SQLite's sorter.
-    condition = "flagged" if only_flagged else "true"
-    sql = f"SELECT suffix, submitted_at FROM records WHERE {condition} ORDER BY {OLDEST_FIRST}"
-    for suffix, submitted_at in catalog.query(sql):
+    for suffix, submitted_at in catalog.oldest_first(only_flagged=only_flagged):
         if scope.has_year(submitted_at) and (among is None or suffix in among):
             edition, text, supplement = catalog.record(suffix)
-            if scope.has_category(edition.categories):
+            if scope.has_category(edition.identity.categories):
                 short = Record(
                     edition, text._replace(abstract=""), replace(supplement, abstract="")
                 )
                 file.write(msgspec.json.encode(short) + b"\n")
 
 
-def read_selection(file: IO[bytes]) -> Iterator[Record]:
+def _read_selection(file: IO[bytes]) -> Iterator[Record]:
     file.seek(0)
     return map(_decode_record, file)

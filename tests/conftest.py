@@ -1,4 +1,5 @@
 import compileall
+import os
 import signal
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from .support.hosts import file_host
+from .support.outside import refusing_proxy
 from .support.project import REPOSITORY, Project, tool
 from .support.released import OldRelease
 
@@ -20,6 +22,7 @@ QUIET_BROWSER = [
     "--disable-component-update",
     "--disable-quic",
     "--disable-sync",
+    "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
@@ -27,6 +30,24 @@ QUIET_BROWSER = [
 def pytest_configure():
     # As an installer would. Under PYTHONDONTWRITEBYTECODE, each command would compile it all anew.
     compileall.compile_dir(REPOSITORY / "generator", quiet=1)
+
+
+@pytest.fixture(scope="session")
+def _proxy():
+    with refusing_proxy() as proxy, pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            patch.delenv(name)
+        for name, value in proxy.variables.items():
+            patch.setenv(name, value)
+        yield proxy
+
+
+@pytest.fixture(autouse=True)
+def outside_requests(_proxy):
+    """Fails the test that makes one."""
+    yield _proxy.attempts
+    attempts, _proxy.attempts[:] = list(_proxy.attempts), []
+    assert attempts == [], "name a source on loopback"
 
 
 @pytest.fixture
@@ -73,6 +94,6 @@ def page(browser):
     assert problems == []
 
 
-@pytest.fixture(scope="session")
-def old_release(tmp_path_factory):
-    return OldRelease(tmp_path_factory.mktemp("release-1.0"))
+@pytest.fixture(scope="session", params=["1.0.0", "1.1.0"])
+def old_release(request, tmp_path_factory):
+    return OldRelease(request.param, tmp_path_factory.mktemp("release"))

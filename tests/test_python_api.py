@@ -1,9 +1,11 @@
 """The package inside other people's programs."""
 
+import pickle
 import signal
 import subprocess
 import sys
 
+import pith_mirror
 import pytest
 
 from .support.corpus import write_corpus
@@ -71,8 +73,22 @@ sys.exit(main())
 """
 
 
-@pytest.mark.parametrize("module", ["argparse", "msgspec", "pith_mirror.config", "nacl", "jinja2"])
+@pytest.mark.parametrize(
+    "module", ["argparse", "msgspec", "pith_mirror.config.project", "nacl", "jinja2"]
+)
 def test_ctrl_c_in_the_first_moments_gives_one_line(mirror, module):
     result = run(INTERRUPTED_EARLY, "build", module, cwd=mirror.folder)
     assert result.returncode == 128 + signal.SIGINT
     assert result.stderr == "Interrupted. Run the command again to finish.\n"
+
+
+def test_a_build_error_crosses_a_process_pool(mirror):
+    mirror.write("content/broken.json", "{")
+    with pytest.raises(pith_mirror.BuildError) as raised:
+        pith_mirror.build(mirror.folder)
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (type(copy), str(copy), copy.report) == (
+        raised.type,
+        str(raised.value),
+        raised.value.report,
+    )

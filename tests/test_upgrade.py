@@ -1,10 +1,11 @@
-"""What users of 1.0 rely on, checked by running 1.0 beside the current code."""
+"""What users of earlier releases rely on, checked by running those beside the current code."""
 
 import re
 import shutil
 
 import pytest
 
+from .history.support import add_key, corrected
 from .support.cases import CASES, OTHER, PAPER, STRANGER, TWINS
 from .support.corpus import reviewed
 from .support.hostile import hostile_documents
@@ -14,6 +15,7 @@ from .support.syncing import LATER, counts
 
 # Names that a later release might want for itself, and that 1.0 left to the operator.
 PAGES = ("about", "changes", "collections", "feed", "findings", "history", "log", "search-index")
+LATER_COMMANDS = {"1.0.0": (), "1.1.0": ("list", "history", "diff")}
 
 
 def fill(project):
@@ -146,6 +148,31 @@ def test_every_json_field_keeps_its_name_and_type(tmp_path, old_release):
 
 
 def test_every_flag_is_still_there(mirror, old_release):
-    for command in ("init", "verify", "build", "serve", "sync", "audit", "publish", "clean"):
+    for command in (
+        "init",
+        "verify",
+        "build",
+        "serve",
+        "sync",
+        "audit",
+        "publish",
+        "clean",
+        *LATER_COMMANDS[old_release.version],
+    ):
         old = set(re.findall(r"--[a-z-]+", old_release.run(mirror.folder, command, "--help")))
         assert old <= set(re.findall(r"--[a-z-]+", mirror.run(command, "--help").stdout))
+
+
+@pytest.mark.parametrize("old_release", ["1.1.0"], indirect=True)
+def test_either_release_extends_and_audits_the_log_of_the_other(mirror, old_release):
+    key = add_key(mirror)
+    saved = mirror.folder / "saved"
+    releases = [lambda *typed: old_release.report(mirror, *typed), mirror.report]
+    for number in range(1, 5):
+        writer, reader = releases[number % 2], releases[1 - number % 2]
+        mirror.add(corrected(Paper(f"2401.{number:05}")))
+        writer("history", "seal")
+        writer("build", "--no-search")
+        since = ("--since", saved) if saved.exists() else ()
+        assert reader("audit", "_site", "--log-key", key, *since)["checked"] == number
+        shutil.copy(mirror.site / "mirror/log/checkpoint", saved)

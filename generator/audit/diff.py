@@ -12,23 +12,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..catalog.queries import Catalog
-from ..catalog.scan import project_catalog
-from ..config.locations import mirror_location
+from ..catalog.scan import open_catalog
+from ..config.locations import existing_location, is_url
 from ..config.project import Config
 from ..content.editions import Substance
 from ..errors import MirrorError
 from ..format import routes
 from ..format.index import Entry
 from ..protocol.documents import instant
-from ..remote.mirror import entries_in, read_index, read_shard, require_whole
-from ..remote.reader import (
-    DEPLOY_PAUSES_SECONDS,
-    DisagreementError,
-    FolderReader,
-    MissingError,
-    Reader,
-    SourceError,
-)
+from ..remote.reader import DisagreementError, MissingError, SourceError
 from ..remote.transport import Transport
 from ..system.progress import Progress
 
@@ -52,7 +44,7 @@ class Comparison(NamedTuple):
     papers: dict[str, str]
 
 
-class _Held(NamedTuple):
+class _Compared(NamedTuple):
     """As little of a record as a comparison needs."""
 
     paper: str
@@ -64,7 +56,7 @@ def diff(a: str, b: str, *, config: Config, transport: Transport, progress: Prog
     report, papers = DiffReport(), {}
     in_a, in_b = (
         _read_side(name, location, config, transport, report, progress)
-        for name, location in (("A", mirror_location(a)), ("B", mirror_location(b)))
+        for name, location in (("A", existing_location(a)), ("B", existing_location(b)))
     )
     for suffix in sorted({*in_a, *in_b}):
         one, other = in_a.get(suffix), in_b.get(suffix)
@@ -83,14 +75,14 @@ def diff(a: str, b: str, *, config: Config, transport: Transport, progress: Prog
 
 def _read_side(
     name: str,
-    location: str | Path,
+    location: str,
     config: Config,
     transport: Transport,
     report: DiffReport,
     progress: Progress,
-) -> dict[str, _Held]:
-    if isinstance(location, Path) and not os.path.lexists(location / routes.INDEX):
-        held, left_out = _read_content(location, config, progress)
+) -> dict[str, _Compared]:
+    if not is_url(location) and not os.path.lexists(Path(location, routes.INDEX)):
+        held, left_out = _read_content(Path(location), config, progress)
         report.notes += [f"Left out of {name}: {notice}" for notice in left_out]
         return held
     report.taken_on_trust.append(
@@ -98,9 +90,7 @@ def _read_side(
     )
     progress.stage(f"Reading the index of {name}")
     try:
-        if isinstance(location, Path):
-            return asyncio.run(_read_index(FolderReader(location)))
-        return asyncio.run(_read_host(location, transport))
+        return asyncio.run(_read_index(location, transport))
     except SourceError as error:
         raise MirrorError(
             f"The index of {location} cannot be used: {error}. "
@@ -108,32 +98,27 @@ def _read_side(
         ) from None
 
 
-async def _read_host(url: str, transport: Transport) -> dict[str, _Held]:
-    async with transport.open(url) as host:
-        try:
-            return await _read_index(host)
-        except (DisagreementError, MissingError):
-            # A deploy may have replaced the shards since the root was read.
-            await transport.pause(DEPLOY_PAUSES_SECONDS[0])
-            return await _read_index(host)
-
-
-async def _read_index(reader: Reader) -> dict[str, _Held]:
-    index = await read_index(reader)
-    held: dict[str, _Held] = {}
-    for reference in index.shards:
-        held |= {e.id: _held(e) for e in entries_in(await read_shard(reader, reference), reference)}
-    require_whole(index, [(suffix, record.substance[0]) for suffix, record in held.items()])
+async def _read_index(location: str, transport: Transport) -> dict[str, _Compared]:
+    async with transport.open_mirror(location) as mirror:
+        async for is_last in mirror.attempts():
+            index = await mirror.index()
+            try:
+                held = {e.id: _compared(e) async for shard in mirror.entries(index) for e in shard}
+                mirror.require_whole(index)
+                break
+            except (DisagreementError, MissingError):
+                if is_last:
+                    raise
     return held
 
 
 def _read_content(
     folder: Path, config: Config, progress: Progress
-) -> tuple[dict[str, _Held], list[str]]:
+) -> tuple[dict[str, _Compared], list[str]]:
     """The records that a build would publish, and the files that it would not."""
     with _catalog_of(folder, config, progress) as catalog:
         left_out = [*catalog.rejected(), *(notice for _, notice in catalog.withheld())]
-        held = {suffix: _held(catalog.entry(suffix)) for suffix in catalog.suffixes()}
+        held = {suffix: _compared(catalog.entry(suffix)) for suffix in catalog.suffixes()}
         return held, [f"{notice.path}: {notice.reason}" for notice in left_out]
 
 
@@ -148,10 +133,10 @@ def _catalog_of(folder: Path, config: Config, progress: Progress) -> Iterator[Ca
             cache=config.cache if is_ours and config.cache.is_dir() else Path(scratch),
             denylist=config.denylist if is_ours else (),
         )
-        with project_catalog(compared, progress, shared=True) as catalog:
+        with open_catalog(compared, progress, lock="shared") as catalog:
             yield catalog
 
 
-def _held(entry: Entry) -> _Held:
+def _compared(entry: Entry) -> _Compared:
     substance = entry.state_sha256, entry.proofs_sha256
-    return _Held(f"{entry.arxiv_id}v{entry.version}", instant(entry.built_at), substance)
+    return _Compared(entry.identity.versioned_id, instant(entry.built_at), substance)

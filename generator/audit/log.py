@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import ConfigError
 from ..format import routes
 from ..format.index import Entry
-from ..format.log import tiles as log_tiles
+from ..format.log import tiles
 from ..format.log.entries import EditionKey, LogEntry, decode_entry
 from ..format.log.notes import (
     Checkpoint,
@@ -112,12 +112,12 @@ class _Replay:
         return checkpoint
 
     async def read_tiles(self, checkpoint: Checkpoint) -> None:
-        for tile in log_tiles.tiles_of(checkpoint.size):
+        for tile in tiles.tiles_of(checkpoint.size):
             if tile.level == 0:
                 await self._read_entries(tile)
             hashes = self._hashes(tile)
             if tile.width == WIDTH:
-                self._levels.setdefault(tile.level + 1, []).append(log_tiles.tree_hash(hashes))
+                self._levels.setdefault(tile.level + 1, []).append(tiles.tree_hash(hashes))
             if await self._read(tile.route) != b"".join(hashes):
                 problem = "the tile does not hold the hashes of the log's entries"
                 self.faults.append(Fault(tile.route, problem, Cause.ALTERED))
@@ -126,7 +126,7 @@ class _Replay:
             raise _LogError(Fault(f"{routes.LOG}tile/entries/", problem, Cause.ALTERED))
 
     def root_hash(self, size: int) -> bytes:
-        return log_tiles.root_hash(size, self._hashes)
+        return tiles.root_hash(size, self._hashes)
 
     def _hashes(self, tile: Tile) -> list[bytes]:
         return self._levels[tile.level][tile.start : tile.stop]
@@ -134,13 +134,13 @@ class _Replay:
     async def _read_entries(self, tile: Tile) -> None:
         data = await self._read(tile.entries_route)
         try:
-            leaves = log_tiles.decode_leaves(data, tile.width)
+            leaves = tiles.decode_leaves(data, tile.width)
             for leaf in leaves:
                 self._follow(decode_entry(leaf))
         except ValueError as error:
             problem = f"not a list of the log's entries: {str(error)[:300]}"
             raise _LogError(Fault(tile.entries_route, problem, Cause.ALTERED)) from None
-        self._levels.setdefault(0, []).extend(map(log_tiles.leaf_hash, leaves))
+        self._levels.setdefault(0, []).extend(map(tiles.leaf_hash, leaves))
 
     def _follow(self, entry: LogEntry) -> None:
         if entry.edition_key:

@@ -3,38 +3,29 @@
 import asyncio
 import random
 import re
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from ..config.locations import is_url, mirror_location
+from ..config.locations import existing_location, is_url, mirror_location
 from ..errors import ConfigError
 from ..format import routes
 from ..format.index import Entry, Index, root_digest
 from ..format.log.notes import Checkpoint, VerifierKey
-from ..protocol.canonical import parse
 from ..protocol.documents import instant
 from ..protocol.keys import Keyring
-from ..remote.mirror import entries_in, read_index, read_shard
-from ..remote.reader import (
-    DEPLOY_PAUSES_SECONDS,
-    FolderReader,
-    HostDownError,
-    MissingError,
-    Reader,
-    SourceError,
-    for_each,
-)
+from ..remote.mirror import Mirror
+from ..remote.reader import HostDownError, SourceError, for_each
 from ..remote.transport import Transport
 from ..system.progress import Progress
 from .faults import Cause, Fault, fault_of
 from .inspection import Inspector
 from .log import log_faults
-from .site_files import key_faults, manifest_faults, own_address, unlisted_faults
+from .site_files import site_file_faults, unlisted_faults
 
 _NOT_CHECKED_ON_PAGES = (
     "on records' pages, unmarked text, what is unsigned, the order of a byline, and how a formula "
@@ -86,20 +77,27 @@ class AuditReport(Struct):
 def audit(
     target: str, options: AuditOptions, *, transport: Transport, progress: Progress
 ) -> AuditReport:
-    opened: AbstractAsyncContextManager[Reader]
-    if isinstance(location := mirror_location(target), Path):
-        opened = nullcontext(FolderReader(location))
-    else:
-        target, opened = location, transport.open(location)
+    location = existing_location(target)
+    target = location if is_url(location) else target
 
     async def run() -> AuditReport:
-        async with opened as reader:
-            report, index = await _audit(reader, target, options, progress)
-            if report.faults and index and is_url(target):
-                await transport.pause(DEPLOY_PAUSES_SECONDS[0])
-                if await _has_moved(reader, index):
+        async with transport.open_mirror(location) as mirror:
+            audited = None
+            async for _ in mirror.attempts():
+                try:
+                    index = await mirror.index()
+                except SourceError as error:
+                    if not audited:
+                        fault = fault_of(routes.INDEX, error, missing=Cause.NO_INDEX)
+                        report = AuditReport(target, faults=[fault], not_checked=["anything else"])
+                    break
+                if index == audited:
+                    break
+                if audited:
                     progress.say("The mirror changed during the audit, so it is checked again.")
-                    report, _ = await _audit(reader, target, options, progress)
+                report, audited = await _audit(mirror, index, target, options, progress), index
+                if not report.faults:
+                    break
             return report
 
     report = asyncio.run(run())
@@ -109,30 +107,26 @@ def audit(
 
 
 async def _audit(
-    reader: Reader, target: str, options: AuditOptions, progress: Progress
-) -> tuple[AuditReport, Index | None]:
-    report = AuditReport(target)
-    try:
-        index = await read_index(reader)
-    except SourceError as error:
-        report.faults.append(fault_of(routes.INDEX, error, missing=Cause.NO_INDEX))
-        report.not_checked.append("anything else")
-        return report, None
-    report.records = index.records
-    entries = await _entries(reader, index, report)
+    mirror: Mirror, index: Index, target: str, options: AuditOptions, progress: Progress
+) -> AuditReport:
+    report = AuditReport(target, records=index.records)
+    entries = await _entries(mirror, index, report)
     has_all_entries = report.root_digest is not None
-    inspector = Inspector(reader, options.keyring, index.profile, entries, report.faults)
+    inspector = Inspector(mirror, options.keyring, index.profile, entries, report.faults)
     checks_log = False
     try:
         await _inspect_records(inspector, entries, options, report, progress)
-        await _inspect_site_files(reader, options, report)
+        faults, address = await site_file_faults(mirror, options.keyring)
+        report.faults += faults
+        if is_url(target) and address not in ("", target):
+            report.notes.append(f"{routes.MIRRORS} gives the site's address as {address[:200]}")
         if options.log_key and has_all_entries:
-            report.faults += await log_faults(reader, entries, options.log_key, options.since)
+            report.faults += await log_faults(mirror, entries, options.log_key, options.since)
             checks_log = True
     except HostDownError as error:
         report.faults.append(fault_of("", error))
     if has_all_entries and not is_url(target):
-        report.faults += unlisted_faults(Path(target), entries)
+        report.faults += unlisted_faults(Path(mirror_location(target)), entries)
     report.newest_built_at = inspector.newest_built_at
     report.pages_checked = inspector.marked_pages
     if report.checked < index.records:
@@ -146,21 +140,22 @@ async def _audit(
         report.not_checked.append("files that the index does not list")
     report.not_checked += _NEVER_CHECKED
     report.faults.sort(key=lambda fault: fault.path)
-    return report, index
+    return report
 
 
-async def _entries(reader: Reader, index: Index, report: AuditReport) -> list[Entry]:
+async def _entries(mirror: Mirror, index: Index, report: AuditReport) -> list[Entry]:
+    def note(route: str, error: SourceError) -> None:
+        report.faults.append(fault_of(route, error))
+        if isinstance(error, HostDownError):
+            raise error
+
     entries: list[Entry] = []
     if len({reference.sha256 for reference in index.shards}) < len(index.shards):
         report.faults.append(Fault(routes.INDEX, "the index repeats a shard", Cause.ALTERED))
         return entries
-    for reference in index.shards:
-        try:
-            entries += entries_in(await read_shard(reader, reference), reference)
-        except SourceError as error:
-            report.faults.append(fault_of(reference.path, error))
-            if isinstance(error, HostDownError):
-                break
+    with suppress(HostDownError):
+        async for shard in mirror.entries(index, note):
+            entries += shard
     if report.faults:
         return entries
     report.root_digest = root_digest((entry.id, entry.state_sha256) for entry in entries)
@@ -202,29 +197,6 @@ async def _inspect_records(
         await inspector.verified(newest)  # The mirror's age must rest on a signature.
 
 
-async def _inspect_site_files(reader: Reader, options: AuditOptions, report: AuditReport) -> None:
-    """A site need not have either file."""
-
-    async def read(route: str) -> list[Any]:
-        try:
-            return [parse(await reader.read(route))]
-        except MissingError:
-            pass
-        except SourceError as error:
-            report.faults.append(fault_of(route, error))
-        except ValueError as error:
-            report.faults.append(Fault(route, str(error), Cause.ALTERED))
-        return []
-
-    for key_object in await read(routes.SIGNING_KEY):
-        report.faults += key_faults(routes.SIGNING_KEY, key_object, options.keyring)
-    for manifest in await read(routes.MIRRORS):
-        report.faults += dict.fromkeys(manifest_faults(manifest, options.keyring))
-        address = own_address(manifest)
-        if is_url(report.target) and address not in ("", report.target):
-            report.notes.append(f"{routes.MIRRORS} gives the site's address as {address[:200]}")
-
-
 def _report_marks(inspector: Inspector, report: AuditReport) -> None:
     if inspector.marked_pages:
         problem = "has no marks to check it by, though other pages of this site have"
@@ -248,10 +220,3 @@ def _unmet_expectations(report: AuditReport, options: AuditOptions) -> list[Faul
         problem = f"the newest verified edition ({newest or 'none'}) is older than --max-age"
         faults.append(Fault(routes.INDEX, problem, Cause.STALE))
     return faults
-
-
-async def _has_moved(reader: Reader, index: Index) -> bool:
-    try:
-        return await read_index(reader) != index
-    except SourceError:
-        return False

@@ -7,10 +7,12 @@ from typing import Any
 
 from ..format import routes
 from ..format.index import Entry
+from ..protocol.canonical import parse
 from ..protocol.documents import at, list_at, text_at
 from ..protocol.identifiers import ARXIV_ID, ORIGIN, SUFFIX
 from ..protocol.keys import Key, Keyring
-from .faults import Cause, Fault
+from ..remote.reader import MissingError, Reader, SourceError
+from .faults import Cause, Fault, fault_of
 
 _PATTERNS = {
     "bundle_pattern": routes.bundle("{suffix}"),
@@ -21,7 +23,31 @@ _RECORD_FOLDERS = ("pith", ".well-known/pith", "api/pith-number")
 _RECORD_NAME = re.compile(rf"({SUFFIX})(\.json|\.html)?")
 
 
-def key_faults(route: str, key_object: Any, keyring: Keyring) -> Iterator[Fault]:
+async def site_file_faults(reader: Reader, keyring: Keyring) -> tuple[list[Fault], str]:
+    """Also returns the address that the site gives as its own. It need not have either file."""
+    faults: list[Fault] = []
+
+    async def read(route: str) -> list[Any]:
+        try:
+            return [parse(await reader.read(route))]
+        except MissingError:
+            pass
+        except SourceError as error:
+            faults.append(fault_of(route, error))
+        except ValueError as error:
+            faults.append(Fault(route, str(error), Cause.ALTERED))
+        return []
+
+    address = ""
+    for key_object in await read(routes.SIGNING_KEY):
+        faults += _key_faults(routes.SIGNING_KEY, key_object, keyring)
+    for manifest in await read(routes.MIRRORS):
+        faults += dict.fromkeys(_manifest_faults(manifest, keyring))
+        address = next(map(_base_of, list_at(manifest, "mirrors")), "")
+    return faults, address
+
+
+def _key_faults(route: str, key_object: Any, keyring: Keyring) -> Iterator[Fault]:
     """A key that a site serves confers no trust, but a false one would mislead other readers."""
     try:
         key = Key.from_object(key_object)
@@ -33,14 +59,14 @@ def key_faults(route: str, key_object: Any, keyring: Keyring) -> Iterator[Fault]
         yield Fault(route, problem, Cause.UNTRUSTED)
 
 
-def manifest_faults(manifest: Any, keyring: Keyring) -> Iterator[Fault]:
+def _manifest_faults(manifest: Any, keyring: Keyring) -> Iterator[Fault]:
     mirrors = list_at(manifest, "mirrors")
     if not mirrors:
         yield Fault(routes.MIRRORS, "lists no mirror", Cause.ALTERED)
     for position, mirror in enumerate(mirrors):
         base = _base_of(mirror)
         if at(mirror, "public_key") is not None:
-            yield from key_faults(routes.MIRRORS, mirror["public_key"], keyring)
+            yield from _key_faults(routes.MIRRORS, mirror["public_key"], keyring)
         # The first entry is the site's own, which its operator may call anything.
         has_piths_name = position > 0 and text_at(mirror, "name").strip().lower() == "pith"
         if (has_piths_name or at(mirror, "status") == "primary") and base != f"{ORIGIN}/":
@@ -49,10 +75,6 @@ def manifest_faults(manifest: Any, keyring: Keyring) -> Iterator[Fault]:
             if at(mirror, name) != base + route:
                 problem = f"the {name} of {base[:200]} does not follow from that base URL"
                 yield Fault(routes.MIRRORS, problem, Cause.ALTERED)
-
-
-def own_address(manifest: Any) -> str:
-    return next(map(_base_of, list_at(manifest, "mirrors")), "")
 
 
 def unlisted_faults(folder: Path, entries: Iterable[Entry]) -> Iterator[Fault]:

@@ -5,16 +5,15 @@ A file is ours if a family's pattern matches its address, or if the site's own f
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from ..errors import ConfigError
-from ..format import index, routes
+from ..format import routes
 from ..format.index import decode_file_list
-from ..protocol.identifiers import Identifier, Selection
 from ..site.family import generated_folders, is_generated
 from ..site.theme import STATIC, TEMPLATES, packaged
 from .manifest import Stamped
@@ -125,25 +124,3 @@ def hash_of(contents: Iterable[bytes]) -> bytes:
     for data in contents:
         digest.update(data)
     return digest.digest()
-
-
-def has_unexplained_loss(
-    online: Iterable[str],
-    *,
-    read: Callable[[str], bytes],
-    withheld: Collection[str],
-    denylist: tuple[Identifier, ...],
-) -> bool:
-    """Whether any record of a site would go without being withheld, if the content held none.
-
-    `online` holds the site's suffixes, and `read` gives a file of it or raises OSError.
-    """
-    if not (lost := set(online).difference(withheld)) or not denylist:
-        return bool(lost)
-    # A denied record counts as withheld even if its file is gone. The index knows its arXiv id.
-    denied = Selection(denylist)
-    with suppress(OSError, ValueError):
-        for shard in index.decode_index(read(routes.INDEX)).shards:
-            entries = index.decode_shard(read(shard.path), shard)
-            lost -= {e.id for e in entries if denied.naming(e.id, e.arxiv_id, e.version)}
-    return bool(lost)

@@ -1,33 +1,34 @@
 """A build, from top to bottom: scan the content, find what changed, render that, and commit."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
 from ..catalog.queries import Catalog, Totals
-from ..catalog.scan import scanned
+from ..catalog.scan import locked_inputs, open_catalog
 from ..config.project import Config, require_content
 from ..content.files import PAGES
 from ..errors import ConfigError, MirrorError, explaining_os_errors
-from ..history.before_build import objections
+from ..format import routes
+from ..format.index import decode_index, decode_shard
+from ..history.before_build import clearance_to_build
 from ..history.keys import require_unpublished
-from ..lists.watchlist import read_collections, with_waiting
+from ..lists.collections import read_collections, with_waiting
+from ..protocol.identifiers import Identifier, Selection
 from ..site.inputs import SiteInputs
 from ..site.markdown.pages import read_pages
 from ..site.theme import load_theme
 from ..site.views.common import Site
-from ..system.cache import cache_folder
 from ..system.files import shown
 from ..system.folders import locked
 from ..system.progress import Progress
 from ..system.workers import core_count
-from .commit import clean, commit
-from .manifest import LastBuild, Manifest, open_manifest
-from .output import Output, has_unexplained_loss
-from .report import NO_BASE_URL, BuildError, BuildReport, denylist_notes, host_warnings
-from .staging import staging_folder
-from .update import Update, damaged_units
+from .commit import clean
+from .manifest import open_manifest
+from .output import Output
+from .report import NO_BASE_URL, BuildError, BuildReport, Built, denylist_notes, host_warnings
+from .update import damaged_units, update_site
 
 # Below this many records, starting workers takes longer than it saves.
 FEW_RECORDS = 100
@@ -43,12 +44,6 @@ class Options(NamedTuple):
     preview: bool = False
 
 
-class Built(NamedTuple):
-    report: BuildReport
-    # The suffixes of the records that are denylisted or revoked.
-    withheld: set[str]
-
-
 def build_site(config: Config, options: Options, progress: Progress) -> BuildReport:
     with built_site(config, options, progress) as built:
         return built.report
@@ -58,120 +53,88 @@ def build_site(config: Config, options: Options, progress: Progress) -> BuildRep
 def built_site(config: Config, options: Options, progress: Progress) -> Iterator[Built]:
     """Build, and keep the output locked while the caller uses it."""
     require_content(config)
-    jobs = options.jobs or core_count()
     output = _output_of(config)
-    require_unpublished(
-        config.settings.history,
-        project=config.project,
-        content=config.content,
-        output=config.output,
-    )
+    require_unpublished(config)
     with ExitStack() as locks:
         with explaining_os_errors(config.output):
-            locks.enter_context(locked(config.content, progress, shared=True))
-            locks.enter_context(cache_folder(config.cache, progress))
+            locks.enter_context(locked_inputs(config, progress, shared=True))
             output.require_ours()
-            with scanned(
-                config.content,
-                cache=config.cache,
-                keyring=config.keyring,
-                denylist=config.denylist,
-                jobs=jobs,
-                progress=progress,
-            ) as catalog:
-                totals, withheld = catalog.totals(), catalog.withheld()
-                report = BuildReport(
-                    output=shown(config.output),
-                    records=totals.records,
-                    verified=totals.verified,
-                    receipt_only=totals.receipt_only,
-                    root_digest=totals.root_digest,
-                    rejected=catalog.rejected(),
-                    withheld=[notice for _, notice in withheld],
-                    skipped=catalog.skipped(),
-                    warnings=catalog.warnings(),
-                    files_verified=catalog.files_verified,
-                    notes=denylist_notes(config.settings.denylist, catalog.denied()),
-                )
-                history = objections(
-                    catalog,
-                    config.settings.history,
-                    preview=options.preview,
-                    keep_going=options.keep_going,
-                )
-                report.notes += history.notes
-        built = Built(report, {suffix for suffix, _ in withheld})
-        try:
-            if report.rejected and not options.keep_going:
-                raise MirrorError(
-                    "Nothing was published. Mend or remove the rejected files, "
-                    "or pass --keep-going to publish the rest."
-                )
-            if history.refusal:
-                raise MirrorError(history.refusal)
-            with explaining_os_errors(config.output):
-                locks.enter_context(locked(config.output, progress, create=True))
-                if not totals.records and not options.preview:
-                    _refuse_to_empty(config, output, built.withheld)
-                report.search = options.search and _wants_search(config, report)
-                site = read_inputs(config, totals, search=report.search)
-                with closing(site), open_manifest(config.cache) as manifest:
-                    _update_site(
-                        site,
-                        manifest,
-                        output,
-                        report,
-                        by_hash=options.check_hashes,
-                        jobs=jobs if totals.records >= FEW_RECORDS else 1,
-                        progress=progress,
-                    )
-        except ConfigError:
-            raise
-        except MirrorError as error:
-            report.not_withdrawn = [notice for suffix, notice in withheld if output.holds(suffix)]
-            raise BuildError(str(error), report) from error
-        report.notes += [] if config.base_url else [NO_BASE_URL]
-        report.notes += host_warnings(config.settings.host, report.files, report.bytes)
+        built = _scan(config, options, progress)
+        with _failing_with_report(built, output), explaining_os_errors(config.output):
+            _require_publishable(built, options)
+            locks.enter_context(locked(config.output, progress, create=True))
+            _refuse_to_empty(built, output, config, options)
+            _update_site(built, output, config, options, progress)
         yield built
 
 
-def _update_site(
-    site: SiteInputs,
-    manifest: Manifest,
-    output: Output,
-    report: BuildReport,
-    *,
-    by_hash: bool,
-    jobs: int,
-    progress: Progress,
-) -> None:
-    last, revision = manifest.last_build(), site.catalog.revision
-    damaged = damaged_units(manifest, output, by_hash=by_hash, jobs=jobs)
-    # Otherwise a kill, another cache or a person may have left files that the manifest lacks.
-    knows_folder = last.folder_stamp == output.folder_stamp() and not damaged
-    if not knows_folder or (last.inputs, last.revision) != (site.checksum, revision):
-        with staging_folder(output):
-            changes = site.catalog.changes_since(last.revision)
-            update = Update(site, manifest, output)
-            update.plan(changes, last.family_inputs, damaged)
-            if not knows_folder:
-                manifest.make_unclaimed_stale(output.generated_files())
-            trees = update.render(jobs, progress)
-            progress.stage("Moving files into place")
-            done = commit(output, trees, listed=update.listed_files(), stale=update.stale_files)
-        last = LastBuild(
-            folder_stamp=output.folder_stamp(),
-            revision=revision,
-            inputs=site.checksum,
-            family_inputs=update.family_inputs,
-            notes=update.notes() + done.notes,
+def _scan(config: Config, options: Options, progress: Progress) -> Built:
+    with open_catalog(config, progress, lock=None, jobs=options.jobs) as catalog:
+        totals, withheld = catalog.totals(), catalog.withheld()
+        notes, refusal = clearance_to_build(
+            catalog, config.settings.history, preview=options.preview, keep_going=options.keep_going
         )
-        manifest.record([done.file_list.written])
-        manifest.finish(last)
-        report.files_written = update.files_changed + done.file_list.changed
-        report.files_removed = done.removed
-    report.notes += last.notes
-    report.files, report.bytes = manifest.totals()
+        report = BuildReport(
+            output=shown(config.output),
+            records=totals.records,
+            verified=totals.verified,
+            receipt_only=totals.receipt_only,
+            root_digest=totals.root_digest,
+            rejected=catalog.rejected(),
+            withheld=[notice for _, notice in withheld],
+            skipped=catalog.skipped(),
+            warnings=catalog.warnings(),
+            files_verified=catalog.files_verified,
+            notes=denylist_notes(config.settings.denylist, catalog.denied()) + notes,
+        )
+    return Built(report, withheld, totals, refusal)
+
+
+@contextmanager
+def _failing_with_report(built: Built, output: Output) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError:
+        raise
+    except MirrorError as error:
+        built.report.not_withdrawn = [n for suffix, n in built.withheld if output.holds(suffix)]
+        raise BuildError(str(error), built.report) from error
+
+
+def _require_publishable(built: Built, options: Options) -> None:
+    if built.report.rejected and not options.keep_going:
+        raise MirrorError(
+            "Nothing was published. Mend or remove the rejected files, "
+            "or pass --keep-going to publish the rest."
+        )
+    if built.refusal:
+        raise MirrorError(built.refusal)
+
+
+def _refuse_to_empty(built: Built, output: Output, config: Config, options: Options) -> None:
+    if not options.preview and would_empty(built, output.suffixes, output.read, config.denylist):
+        raise MirrorError(
+            f"{config.content} holds no record to publish, so the site in {config.output} was "
+            "left as it is. To empty it on purpose, run `pith-mirror clean` first."
+        )
+
+
+def _update_site(
+    built: Built, output: Output, config: Config, options: Options, progress: Progress
+) -> None:
+    report = built.report
+    report.search = options.search and _wants_search(config, report)
+    jobs = options.jobs or core_count() if report.records >= FEW_RECORDS else 1
+    site = _read_inputs(config, built.totals, search=report.search)
+    with closing(site), open_manifest(config.cache) as manifest:
+        damaged = damaged_units(manifest, output, by_hash=options.check_hashes, jobs=jobs)
+        report.files_written, report.files_removed = update_site(
+            site, manifest, output, damaged, jobs=jobs, progress=progress
+        )
+        report.notes += manifest.last_build().notes
+        report.files, report.bytes = manifest.totals()
+    report.notes += [] if config.base_url else [NO_BASE_URL]
+    report.notes += host_warnings(config.settings.host, report.files, report.bytes)
 
 
 def clean_site(config: Config, progress: Progress) -> int:
@@ -189,16 +152,6 @@ def _output_of(config: Config) -> Output:
     return Output(config.output, project=config.project, inputs=inputs)
 
 
-def _refuse_to_empty(config: Config, output: Output, withheld: set[str]) -> None:
-    if has_unexplained_loss(
-        output.suffixes(), read=output.read, withheld=withheld, denylist=config.denylist
-    ):
-        raise MirrorError(
-            f"{config.content} holds no record to publish, so the site in {config.output} was "
-            "left as it is. To empty it on purpose, run `pith-mirror clean` first."
-        )
-
-
 def _wants_search(config: Config, report: BuildReport) -> bool:
     settings = config.settings
     if settings.search and report.records > settings.search_limit:
@@ -209,7 +162,7 @@ def _wants_search(config: Config, report: BuildReport) -> bool:
     return settings.search and 0 < report.records <= settings.search_limit
 
 
-def read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:
+def _read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:
     settings, theme = config.settings, load_theme(config.project)
     return SiteInputs(
         configured=Site(
@@ -226,10 +179,30 @@ def read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:
         ),
         theme=theme,
         page_sources=read_pages(config.content / PAGES),
-        collections=with_waiting(
-            read_collections(settings.collection, config.project), config.content
-        ),
+        collections=with_waiting(read_collections(config), config.content),
         totals=totals,
         search=search,
         open_catalog=partial(Catalog.read_only, config.cache, config.content),
     )
+
+
+def would_empty(
+    built: Built,
+    online: Callable[[], Iterable[str]],
+    read: Callable[[str], bytes],
+    denylist: tuple[Identifier, ...],
+) -> bool:
+    """Whether the content holds no record, and a site holds one that was not withheld.
+
+    `online` gives the site's suffixes, and `read` gives a file of it or raises OSError.
+    """
+    if built.totals.records:
+        return False
+    lost = set(online()).difference(suffix for suffix, _ in built.withheld)
+    # A denied record counts as withheld even if its file is gone. The index knows its arXiv id.
+    denied = Selection(denylist)
+    with suppress(OSError, ValueError):
+        for shard in decode_index(read(routes.INDEX)).shards if lost and denylist else ():
+            entries = decode_shard(read(shard.path), shard)
+            lost -= {e.id for e in entries if denied.naming(e.id, e.arxiv_id, e.version)}
+    return bool(lost)

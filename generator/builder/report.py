@@ -1,13 +1,15 @@
 """What a build tells its caller."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from ..config.settings import Host
-from ..content.editions import Edition
+from ..catalog.queries import Totals
+from ..config.settings import HostKind
 from ..errors import MirrorError, Notice
 from ..protocol.identifiers import Selection, explain_refusal, parse_identifier
+from ..protocol.verdict import Identity
 
 NO_BASE_URL = (
     "No base URL is set, so the feeds, the sitemap, canonical links and pith-mirrors.json "
@@ -49,8 +51,11 @@ class BuildError(MirrorError):
         super().__init__(message)
         self.report = report
 
+    def __reduce__(self) -> tuple[type["BuildError"], tuple[str, BuildReport]]:
+        return type(self), (str(self), self.report)
 
-def denylist_notes(entries: Iterable[str], denied: Iterable[Edition]) -> list[str]:
+
+def denylist_notes(entries: Iterable[str], denied: Iterable[Identity]) -> list[str]:
     """A takedown that takes nothing down is most likely a typing error."""
     parsed = {typed: parse_identifier(typed) for typed in entries}
     selection = Selection(tuple(filter(None, parsed.values())))
@@ -63,7 +68,7 @@ def denylist_notes(entries: Iterable[str], denied: Iterable[Edition]) -> list[st
     ]
 
 
-def host_warnings(host: Host, files: int, size: int) -> list[str]:
+def host_warnings(host: HostKind, files: int, size: int) -> list[str]:
     return [
         f"The site {'is past' if used > limit else 'nears'} the limit of {host}: "
         f"{used:,} of {limit:,} {unit}. "
@@ -74,3 +79,12 @@ def host_warnings(host: Host, files: int, size: int) -> list[str]:
         )
         if limit and used >= WARNING_SHARE * limit
     ]
+
+
+class Built(NamedTuple):
+    report: BuildReport
+    # The files that are denylisted or revoked, each after the suffix of its record.
+    withheld: list[tuple[str, Notice]]
+    totals: Totals
+    # Why the content may not be published, or "".
+    refusal: str

@@ -10,9 +10,10 @@ from ..site.inputs import SiteInputs
 from ..system.cache import checksum
 from ..system.progress import Progress
 from ..system.workers import batched, in_parallel
-from .manifest import Manifest, Unit
+from .commit import commit
+from .manifest import LastBuild, Manifest, Unit
 from .output import Output
-from .staging import Staged, Staging
+from .staging import Staged, Staging, staging_folder
 
 # The name of the unit that holds a family's root files.
 ROOT = "\troot"
@@ -24,6 +25,42 @@ def damaged_units(manifest: Manifest, output: Output, *, by_hash: bool, jobs: in
     batches = ([batch] for batch in manifest.stamps(UNITS_A_CHECK))
     checked = in_parallel(partial(output.damaged, by_hash=by_hash), batches, jobs)
     return [manifest.unit_in(row) for [rows] in checked for row in rows]
+
+
+def update_site(
+    site: SiteInputs,
+    manifest: Manifest,
+    output: Output,
+    damaged: list[Unit],
+    *,
+    jobs: int,
+    progress: Progress,
+) -> tuple[int, int]:
+    """Plan, render and commit. Returns how many files were written, and how many removed."""
+    last, revision = manifest.last_build(), site.catalog.revision
+    # Otherwise a kill, another cache or a person may have left files that the manifest lacks.
+    knows_folder = last.folder_stamp == output.folder_stamp() and not damaged
+    if knows_folder and (last.inputs, last.revision) == (site.checksum, revision):
+        return 0, 0
+    with staging_folder(output):
+        update = Update(site, manifest, output)
+        update.plan(site.catalog.changes_since(last.revision), last.family_inputs, damaged)
+        if not knows_folder:
+            manifest.make_unclaimed_stale(output.generated_files())
+        trees = update.render(jobs, progress)
+        progress.stage("Moving files into place")
+        done = commit(output, trees, listed=update.listed_files(), stale=update.stale_files)
+    manifest.record([done.file_list.written])
+    manifest.finish(
+        LastBuild(
+            folder_stamp=output.folder_stamp(),
+            revision=revision,
+            inputs=site.checksum,
+            family_inputs=update.family_inputs,
+            notes=update.notes() + done.notes,
+        )
+    )
+    return update.files_changed + done.file_list.changed, done.removed
 
 
 class Update:

@@ -1,17 +1,16 @@
-"""Named queries that sort the catalog's records for listings, lookup, search and sitemaps."""
+"""Queries that sort the records for listings, collections, lookup, search and sitemaps."""
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import limits
-from ..config.scope import Scope
 from ..format import routes
-from ..lists.watchlist import Collection
+from ..lists.collections import Collection
 from ..protocol.identifiers import Identifier
+from ..protocol.verdict import Identity
 from .queries import NEWEST_FIRST, OLDEST_FIRST, Catalog, Record
 from .schema import decode_outline
-
-_COLUMNS = "submitted_at, arxiv_id, version, suffix, iif(built = '', submitted_at, built), outline"
 
 
 def listings_of(categories: tuple[str, ...]) -> dict[str, str]:
@@ -82,11 +81,8 @@ def build_times(catalog: Catalog, *, skip: int, count: int) -> Iterator[tuple[st
 
 
 class Member(NamedTuple):
-    """These sort as listings do, with the oldest submission first."""
+    """A record in a list, which may be of all that a mirror holds, and so is small."""
 
-    submitted_at: str
-    arxiv_id: str
-    version: int
     suffix: str
     # The time of its edition, or else of its submission.
     updated: str
@@ -103,56 +99,56 @@ class Membership(NamedTuple):
     lacking: int
 
 
+def in_listing(catalog: Catalog, route: str, year: str) -> list[Identity]:
+    condition = "suffix IN (SELECT suffix FROM listings WHERE route = ? AND year = ?)"
+    return [identity for identity, _ in _in_order(catalog, condition, route, year)]
+
+
 def flagged(catalog: Catalog) -> list[Member]:
-    return list(_members(catalog, "flagged"))
+    return [member for _, member in _in_order(catalog, "flagged")]
+
+
+def named_by(catalog: Catalog, identifier: Identifier) -> list[Identity]:
+    """The published records that an identifier names, oldest first."""
+    if prefix := identifier.prefix:
+        found = _in_order(catalog, "suffix BETWEEN ? AND ?", prefix, prefix + "~")
+    else:
+        found = _in_order(catalog, "arxiv_id = ?", identifier.arxiv_id)
+    return [paper for paper, _ in found if identifier.version in (None, paper.version)]
 
 
 def membership_of(catalog: Catalog, collection: Collection) -> Membership:
-    members = set(_members(catalog, "true", scope=collection.scope) if collection.scope else ())
+    named: set[str] = set()
     keys: dict[str, str] = {}
-    lacking = set(collection.waiting).difference(member.arxiv_id for member in members)
+    lacking = set()
     for identifier, key in collection.identifiers.items():
-        members.update(named := _named(catalog, identifier))
-        if not named:
+        papers = named_by(catalog, identifier)
+        named.update(paper.suffix for paper in papers)
+        if not papers:
             lacking.add(identifier.arxiv_id or identifier.prefix)
         elif key:
-            keys.setdefault(named[-1].suffix, key)
-    return Membership(sorted(members), keys, len(lacking))
+            keys.setdefault(papers[-1].suffix, key)
+    if not (scope := collection.scope):
+        is_named = "suffix IN (SELECT value FROM json_each(?))"
+        found = _in_order(catalog, is_named, json.dumps(list(named)))
+        return Membership([member for _, member in found], keys, len(lacking))
+    members, waiting = [], set(collection.waiting)
+    for paper, member in _in_order(catalog, "true"):
+        if is_in_scope := scope.has(paper.categories, paper.submitted_at):
+            waiting.discard(paper.arxiv_id)
+        if is_in_scope or paper.suffix in named:
+            members.append(member)
+    return Membership(members, keys, len(lacking | waiting))
 
 
-def _named(catalog: Catalog, identifier: Identifier) -> list[Member]:
-    if prefix := identifier.prefix:
-        return list(_members(catalog, "suffix BETWEEN ? AND ?", prefix, prefix + "~"))
-    versions = _members(catalog, "arxiv_id = ?", identifier.arxiv_id)
-    return [m for m in versions if identifier.names(m.suffix, m.arxiv_id, m.version)]
-
-
-def _members(
-    catalog: Catalog, condition: str, *parameters: str, scope: Scope | None = None
-) -> Iterator[Member]:
-    sql = f"SELECT {_COLUMNS} FROM records WHERE {condition} ORDER BY {OLDEST_FIRST}"
-    for submitted_at, arxiv_id, version, suffix, updated, packed in catalog.query(sql, *parameters):
+def _in_order(
+    catalog: Catalog, condition: str, *parameters: str
+) -> Iterator[tuple[Identity, Member]]:
+    sql = f"""SELECT outline, iif(built = '', submitted_at, built) FROM records
+        WHERE {condition} ORDER BY {OLDEST_FIRST}"""
+    for packed, updated in catalog.query(sql, *parameters):
         outline = decode_outline(packed)
-        if scope is None or scope.has(outline.categories, submitted_at):
-            yield Member(
-                submitted_at, arxiv_id, version, suffix, updated, outline.listed, outline.whole
-            )
-
-
-class InListing(NamedTuple):
-    submitted_at: str
-    arxiv_id: str
-    suffix: str
-    # As this record spells it.
-    category: str
-
-
-def in_listing(catalog: Catalog, route: str, year: str) -> list[InListing]:
-    rows = catalog.query(
-        f"""SELECT submitted_at, arxiv_id, suffix, category
-        FROM listings JOIN records USING (suffix)
-        WHERE route = ? AND year = ? ORDER BY {OLDEST_FIRST}""",
-        route,
-        year,
-    )
-    return list(map(InListing._make, rows))
+        yield (
+            outline.identity,
+            Member(outline.identity.suffix, updated, outline.listed, outline.whole),
+        )

@@ -1,4 +1,4 @@
-"""arXiv's metadata as JSON Lines, and the catalog's copy of `content/arxiv/*.jsonl`."""
+"""The catalog's copy of `content/arxiv/*.jsonl`."""
 
 import os
 import sqlite3
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..content.arxiv import FOLDER, NAMED_BAD_LINES, BadLine, NotTextError, read_lines
+from ..content.arxiv import ARXIV_FOLDER, NAMED_BAD_LINES, BadLine, NotTextError, read_lines
 from ..errors import MirrorError
 from ..protocol.arxiv import Metadata
 from ..protocol.identifiers import plain_arxiv_id
@@ -51,7 +51,7 @@ def of_paper(db: sqlite3.Connection, arxiv_id: str) -> list[Metadata]:
 
 def _files(content: Path) -> Iterator[Path]:
     """A folder or file that cannot be read is an error, or pages would lose text in silence."""
-    require_target(folder := content / FOLDER)
+    require_target(folder := content / ARXIV_FOLDER)
     for name in os.listdir(folder) if folder.is_dir() else ():
         if name.lower().endswith(".jsonl") and not name.startswith("."):
             require_target(path := folder / name)

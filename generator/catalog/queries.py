@@ -12,19 +12,19 @@ from ..errors import MirrorError, Notice
 from ..format.index import Entry, root_digest
 from ..protocol.arxiv import Supplement
 from ..protocol.canonical import parse_and_compact, sha256
-from ..protocol.verdict import PaperText
+from ..protocol.verdict import Identity, PaperText
 from ..system.cache import recall
 from ..system.files import read_limited, shown
 from .schema import (
     CATALOG_NAME,
+    CachedVerdict,
     Changes,
-    Held,
-    Judged,
     Revision,
-    Update,
-    decode_held,
-    decode_judged,
+    StoredFile,
+    Updated,
+    decode_cached_verdict,
     decode_outline,
+    decode_stored,
     decode_supplement,
     decode_text,
 )
@@ -41,8 +41,8 @@ OLDEST_FIRST, NEWEST_FIRST = _BY_SUBMISSION.format("ASC"), _BY_SUBMISSION.format
 
 
 class Choice(NamedTuple):
-    winner: Held
-    evidence: list[Held]
+    winner: StoredFile
+    evidence: list[StoredFile]
 
 
 class Record(NamedTuple):
@@ -51,6 +51,10 @@ class Record(NamedTuple):
     edition: Edition
     text: PaperText
     supplement: Supplement
+
+    @property
+    def identity(self) -> Identity:
+        return self.edition.identity
 
 
 class Totals(NamedTuple):
@@ -62,7 +66,7 @@ class Totals(NamedTuple):
 
 
 class Catalog:
-    """`query` and `records_where` are for the other modules of this package alone."""
+    """`query` and `records_where` are for the modules that own tables here."""
 
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self.db = db
@@ -83,10 +87,10 @@ class Catalog:
         return self.db.execute(sql, parameters)
 
     def records_where(self, clauses: str, *parameters: Any) -> Iterator[Record]:
-        sql = f"SELECT held, text, supplement FROM records JOIN details USING (path) {clauses}"
-        for held, text, supplement in self.db.execute(sql, parameters):
+        sql = f"SELECT stored, text, supplement FROM records JOIN details USING (path) {clauses}"
+        for stored, text, supplement in self.db.execute(sql, parameters):
             yield Record(
-                decode_held(held).edition, decode_text(text), decode_supplement(supplement)
+                decode_stored(stored).edition, decode_text(text), decode_supplement(supplement)
             )
 
     # What changed
@@ -97,9 +101,7 @@ class Catalog:
 
     def changes_since(self, since: Revision | None) -> Changes | None:
         """None if they are not known, or are too many to list."""
-        if since is None or since.origin != self.revision.origin:
-            return None
-        if not recall(self.db, "journal start") <= since.number <= self.revision.number:
+        if since is None or not self._journal_reaches(since):
             return None
         rows = self.db.execute(
             """SELECT before, outline, min(revision) FROM journal LEFT JOIN records USING (suffix)
@@ -109,12 +111,25 @@ class Catalog:
         changes = Changes([], [], [])
         for before, after, _ in rows:
             if before and after:
-                changes.updated.append(Update(decode_outline(before), decode_outline(after)))
+                changes.updated.append(Updated(decode_outline(before), decode_outline(after)))
             elif before or after:
                 (changes.added if after else changes.removed).append(
                     decode_outline(before or after)
                 )
         return changes if len(rows) <= MOST_CHANGES else None
+
+    def suffixes_changed_since(self, since: Revision) -> Iterator[str] | None:
+        """None if they are not known."""
+        if not self._journal_reaches(since):
+            return None
+        rows = self.query("SELECT suffix FROM journal WHERE revision > ?", since.number)
+        return (suffix for (suffix,) in rows)
+
+    def _journal_reaches(self, since: Revision) -> bool:
+        origin, number = self.revision
+        return bool(
+            since.origin == origin and recall(self.db, "journal start") <= since.number <= number
+        )
 
     # Published records
 
@@ -159,12 +174,22 @@ class Catalog:
         [record] = self.records_where("WHERE suffix = ?", suffix)
         return record
 
+    def published(self, suffix: str) -> Record | None:
+        return next(self.records_where("WHERE suffix = ?", suffix), None)
+
     def starting_with(self, prefix: str) -> list[Record]:
         clauses = "WHERE suffix BETWEEN ? AND ? ORDER BY suffix"
         return list(self.records_where(clauses, prefix, prefix + "~"))
 
     def versions(self, arxiv_id: str) -> list[Record]:
         return list(self.records_where("WHERE arxiv_id = ? ORDER BY version, suffix", arxiv_id))
+
+    def oldest_first(self, *, only_flagged: bool) -> Iterator[tuple[str, str]]:
+        """Each suffix and its time of submission, which keeps text out of SQLite's sorter."""
+        condition = "flagged" if only_flagged else "true"
+        return self.query(
+            f"SELECT suffix, submitted_at FROM records WHERE {condition} ORDER BY {OLDEST_FIRST}"
+        )
 
     def newest_editions(self, count: int) -> list[Record]:
         return list(
@@ -182,33 +207,33 @@ class Catalog:
 
     # Files
 
-    def held(self, suffix: str) -> list[Held]:
+    def files_of(self, suffix: str) -> list[StoredFile]:
         """Every accepted file of a record, published or not."""
-        sql = "SELECT held FROM files JOIN details USING (path) WHERE suffix = ?"
-        return [decode_held(held) for (held,) in self.query(sql, suffix)]
+        sql = "SELECT stored FROM files JOIN details USING (path) WHERE suffix = ?"
+        return [decode_stored(stored) for (stored,) in self.query(sql, suffix)]
 
-    def held_suffixes(self, *, at_least: int = 1) -> list[str]:
+    def stored_suffixes(self, *, at_least: int = 1) -> list[str]:
         """The records that have so many accepted files."""
         sql = """SELECT suffix FROM files WHERE disposition = 'accepted'
             GROUP BY suffix HAVING count(*) >= ?"""
         return [suffix for (suffix,) in self.query(sql, at_least)]
 
     def choice(self, suffix: str) -> Choice:
-        return choice_among(self.held(suffix))
+        return choice_among(self.files_of(suffix))
 
-    def judged(self, held: Held) -> Judged:
-        [(judged,)] = self.query("SELECT judged FROM details WHERE path = ?", held.path)
-        return decode_judged(judged)
+    def cached_verdict(self, stored: StoredFile) -> CachedVerdict:
+        [(verdict,)] = self.query("SELECT verdict FROM details WHERE path = ?", stored.path)
+        return decode_cached_verdict(verdict)
 
-    def location(self, held: Held) -> str:
-        return f"{self.folder}/{os.fsdecode(held.path)}"
+    def location(self, stored: StoredFile) -> str:
+        return f"{self.folder}/{os.fsdecode(stored.path)}"
 
-    def read(self, held: Held) -> bytes:
+    def read(self, stored: StoredFile) -> bytes:
         """A file as compact JSON, provided that it is still what was verified."""
-        data = read_limited(path := self.location(held))
-        if sha256(data) != held.file_sha256:
+        data = read_limited(path := self.location(stored))
+        if sha256(data) != stored.file_sha256:
             raise MirrorError(f"{path} changed after it was verified. Run the command again.")
-        return data if held.file_sha256 == held.edition.sha256 else parse_and_compact(data)[1]
+        return data if stored.file_sha256 == stored.edition.sha256 else parse_and_compact(data)[1]
 
     # What there is to say about files
 
@@ -238,9 +263,17 @@ class Catalog:
         )
         return [(suffix, self._notice(path, reason)) for suffix, path, reason in rows]
 
-    def denied(self) -> list[Edition]:
-        sql = "SELECT held FROM remarks JOIN details USING (path) WHERE kind = 'denied'"
-        return [decode_held(held).edition for (held,) in self.query(sql)]
+    def denied(self) -> list[Identity]:
+        sql = "SELECT stored FROM remarks JOIN details USING (path) WHERE kind = 'denied'"
+        return [decode_stored(stored).edition.identity for (stored,) in self.query(sql)]
+
+    def is_revoked(self, suffix: str) -> bool:
+        sql = "SELECT 1 FROM files WHERE suffix = ? AND disposition = 'revoked'"
+        return any(self.query(sql, suffix))
+
+    def unverified_paths(self) -> Iterator[str]:
+        sql = "SELECT path FROM files WHERE disposition IN ('rejected', 'skipped') ORDER BY path"
+        return (os.fsdecode(path) for (path,) in self.query(sql))
 
     def _notices(self, sql: str) -> list[Notice]:
         return [self._notice(path, reason) for path, reason in sorted(self.query(sql))]
@@ -249,7 +282,7 @@ class Catalog:
         return Notice(shown(self.folder / os.fsdecode(path)), reason)
 
 
-def choice_among(files: list[Held]) -> Choice:
+def choice_among(files: list[StoredFile]) -> Choice:
     if len(files) == 1:
         return Choice(files[0], [])
     by_sha256 = {file.edition.sha256: file for file in sorted(files, key=lambda file: file.path)}

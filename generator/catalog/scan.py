@@ -3,10 +3,10 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.msgpack import encode
 
@@ -14,15 +14,13 @@ from ..config.project import Config
 from ..content import files as content
 from ..content.editions import edition_of
 from ..errors import explaining_os_errors
-from ..history import tables as history
-from ..history.tables import History
 from ..protocol.arxiv import Supplement, supplement_of
 from ..protocol.canonical import sha256
 from ..protocol.documents import instant
 from ..protocol.identifiers import Identifier, Selection
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
-from ..system.cache import cache_folder, checksum, code_checksum, database, recall, remember
+from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
+from ..system.cache import checksum, code_checksum, database, recall, remember
 from ..system.files import stamp
 from ..system.folders import locked, unmounted
 from ..system.progress import Progress
@@ -30,38 +28,20 @@ from ..system.workers import batched, core_count, in_parallel
 from . import metadata
 from .listings import listings_of, time_number
 from .queries import Catalog, choice_among
-from .schema import CATALOG_NAME, SCHEMA, Held, Judged, Outline, decode_outline, decode_text
-
-# All the code that a verdict or a row of the catalog depends on.
-VERIFYING_CODE = (
-    "protocol/*.*",
-    "content/*.py",
-    "catalog/*.py",
-    "history/*.py",
-    "format/routes.py",
-    "format/log/*.py",
-    "limits.py",
+from .schema import (
+    CATALOG_NAME,
+    SCHEMA,
+    CachedVerdict,
+    Outline,
+    StoredFile,
+    decode_outline,
+    decode_text,
 )
+
+# All the code that a verdict or a row of the catalog's database depends on.
+VERIFYING_CODE = ("protocol", "format", "content", "catalog", "history", "limits.py")
 VERIFYING_LIBRARIES = ("msgspec", "nacl")
 JOURNAL_REVISIONS = 100
-
-
-@contextmanager
-def project_catalog(config: Config, progress: Progress, *, shared: bool) -> Iterator["OpenCatalog"]:
-    """With `shared`, others may read the content meanwhile, so the caller must not write to it."""
-    with (
-        explaining_os_errors(config.content),
-        locked(config.content, progress, shared=shared),
-        cache_folder(config.cache, progress),
-        scanned(
-            config.content,
-            cache=config.cache,
-            keyring=config.keyring,
-            denylist=config.denylist,
-            progress=progress,
-        ) as catalog,
-    ):
-        yield catalog
 
 
 class _FileRows(NamedTuple):
@@ -70,26 +50,34 @@ class _FileRows(NamedTuple):
 
 
 @contextmanager
-def scanned(
-    folder: Path,
-    *,
-    cache: Path,
-    keyring: Keyring,
-    denylist: tuple[Identifier, ...],
+def locked_inputs(config: Config, progress: Progress, *, shared: bool) -> Iterator[None]:
+    """With `shared`, others may read the content meanwhile, so the caller must not write to it."""
+    with locked(config.content, progress, shared=shared):
+        if not config.cache.is_dir():
+            config.cache.mkdir(parents=True, exist_ok=True)
+            (config.cache / ".gitignore").write_bytes(b"*\n")
+        with locked(config.cache, progress):
+            yield
+
+
+@contextmanager
+def open_catalog(
+    config: Config,
     progress: Progress,
+    *,
+    lock: Literal["shared", "exclusive"] | None,
     jobs: int | None = None,
 ) -> Iterator["OpenCatalog"]:
-    """The catalog of `folder` as it is now. The caller holds the lock on `cache`."""
-    with database(cache / CATALOG_NAME, SCHEMA) as db:
-        catalog = OpenCatalog(db, folder, denylist)
-        rules = code_checksum(VERIFYING_CODE, VERIFYING_LIBRARIES), keyring.state()
-        if remember(db, "rules", checksum(rules)):
-            catalog.start_anew()
-        if remember(db, "denylist", checksum(denylist)):
-            db.execute("INSERT OR IGNORE INTO changed SELECT suffix FROM files")
-        catalog.verify_new_files(keyring, jobs or core_count(), progress)
+    """The catalog of the content as it is now. With no `lock`, the cache must be the caller's."""
+    rules = checksum((code_checksum(VERIFYING_CODE, VERIFYING_LIBRARIES), config.keyring.state()))
+    with (
+        explaining_os_errors(config.content),
+        locked_inputs(config, progress, shared=lock == "shared") if lock else nullcontext(),
+        database(config.cache / CATALOG_NAME, SCHEMA + metadata.SCHEMA, rules) as db,
+    ):
+        catalog = OpenCatalog(db, config.content, config.denylist)
+        catalog.verify_new_files(config.keyring, jobs or core_count(), progress)
         catalog.read_metadata()
-        catalog.read_history()
         catalog.choose_again()
         yield catalog
         catalog.choose_again()
@@ -103,15 +91,12 @@ class OpenCatalog(Catalog):
         self.denylist = Selection(denylist)
         self.files_verified = 0
         db.execute("CREATE TEMP TABLE changed (suffix TEXT PRIMARY KEY) WITHOUT ROWID")
-
-    def start_anew(self) -> None:
-        tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'memo'"
-        for (table,) in self.db.execute(tables).fetchall():
-            self.db.execute(f"DELETE FROM {table}")
-        self.db.execute("DELETE FROM memo WHERE name != 'rules'")
-        remember(self.db, "origin", os.urandom(16))
-        remember(self.db, "revision", 0)
-        remember(self.db, "journal start", 0)
+        if recall(db, "origin") is None:
+            for name, value in (("origin", os.urandom(16)), ("revision", 0), ("journal start", 0)):
+                remember(db, name, value)
+        self._opened_at = self.revision.number
+        if remember(db, "denylist", checksum(denylist)):
+            db.execute("INSERT OR IGNORE INTO changed SELECT suffix FROM files")
 
     def verify_new_files(self, keyring: Keyring, jobs: int, progress: Progress) -> None:
         db = self.db
@@ -145,10 +130,6 @@ class OpenCatalog(Catalog):
         for arxiv_id in metadata.refresh(self.db, self.folder):
             self.db.execute(sql, (arxiv_id,))
 
-    def read_history(self) -> None:
-        if history.refresh(self.db, self.folder):
-            self.next_revision()  # The site shows it even where no record's page does.
-
     def add(self, path: str, accepted: Accepted) -> None:
         """Enter a file that was just written from `accepted`, to save verifying it again."""
         now = stamp(self.folder / path)
@@ -165,19 +146,27 @@ class OpenCatalog(Catalog):
         db = self.db
         if not db.execute("SELECT 1 FROM changed").fetchone():
             return
-        revision = self.next_revision()
+        revision = self._next_revision()
         db.execute("DELETE FROM remarks WHERE suffix IN changed")
         rows = db.execute("SELECT suffix, outline FROM changed LEFT JOIN records USING (suffix)")
         for suffix, before in rows:
             if before:
-                self._withdraw(decode_outline(before))
-            files = self.held(suffix)
+                self._withdraw(decode_outline(before).identity)
+            files = self.files_of(suffix)
             if (self._enter(files) if files else None) != before:
                 db.execute("INSERT INTO journal VALUES (?, ?, ?)", (revision, suffix, before))
-        History(self).compare_changed()
         db.execute("DELETE FROM changed")
 
-    def next_revision(self) -> int:
+    def touch(self, suffixes: Iterable[str]) -> None:
+        """Something else that the site shows has changed, such as these records' history."""
+        revision = self._next_revision()
+        self.db.executemany(
+            """INSERT INTO journal SELECT ?, suffix, outline FROM records WHERE suffix = ?
+            AND NOT EXISTS (SELECT 1 FROM journal WHERE suffix = records.suffix AND revision > ?)""",
+            ((revision, suffix, self._opened_at) for suffix in suffixes),
+        )
+
+    def _next_revision(self) -> int:
         revision: int = recall(self.db, "revision") + 1
         remember(self.db, "revision", revision)
         remember(self.db, "journal start", start := max(0, revision - JOURNAL_REVISIONS))
@@ -198,73 +187,71 @@ class OpenCatalog(Catalog):
         db.executemany("REPLACE INTO details VALUES (?, ?, ?, ?)", details)
         db.executemany("INSERT OR IGNORE INTO changed VALUES (?)", [r.file[-1:] for r in batch])
 
-    def _withdraw(self, outline: Outline) -> None:
+    def _withdraw(self, paper: Identity) -> None:
         for table in ("records", "dois"):
-            self.db.execute(f"DELETE FROM {table} WHERE suffix = ?", (outline.suffix,))
-        year = outline.submitted_at[:4]
+            self.db.execute(f"DELETE FROM {table} WHERE suffix = ?", (paper.suffix,))
         self.db.executemany(
             "DELETE FROM listings WHERE route = ? AND year = ? AND suffix = ?",
-            [(route, year, outline.suffix) for route in listings_of(outline.categories)],
+            [
+                (route, paper.submitted_at[:4], paper.suffix)
+                for route in listings_of(paper.categories)
+            ],
         )
 
-    def _enter(self, files: list[Held]) -> bytes | None:
+    def _enter(self, files: list[StoredFile]) -> bytes | None:
         """Returns the record's outline, or None if it is not to be published."""
         db = self.db
         winner, evidence = choice_among(files)
-        edition, suffix = winner.edition, winner.edition.suffix
+        edition = winner.edition
+        paper, suffix = edition.identity, edition.identity.suffix
         remark = "INSERT INTO remarks VALUES (?, ?, ?, ?)"
-        if self.denylist.naming(suffix, edition.arxiv_id, edition.version):
+        if self.denylist.naming(suffix, paper.arxiv_id, paper.version):
             db.executemany(remark, [(suffix, "denied", f.path, "on the denylist") for f in files])
             return None
         for warning in winner.warnings:
             db.execute(remark, (suffix, "warning", winner.path, warning))
         supplement = self._supplement(winner)
-        listed = edition.pith_number, edition.verdict, edition.standing, winner.text_checksum
-        logged = history.leaves_of(db, suffix)
+        listed = paper.pith_number, edition.verdict, edition.summary, winner.text_checksum
         outline = Outline(
-            suffix=suffix,
-            arxiv_id=edition.arxiv_id,
-            submitted_at=edition.submitted_at,
-            categories=edition.categories,
+            identity=paper,
             dois=tuple(doi.lower() for doi in supplement.dois),
-            whole=checksum([supplement, logged, *(f.edition.sha256 for f in (winner, *evidence))]),
+            whole=checksum([supplement, *(f.edition.sha256 for f in (winner, *evidence))]),
             listed=checksum((supplement, listed)),
         )
         row = {
             "suffix": suffix,
-            "arxiv_id": edition.arxiv_id,
-            "version": edition.version,
-            "submitted_at": edition.submitted_at,
+            "arxiv_id": paper.arxiv_id,
+            "version": paper.version,
+            "submitted_at": paper.submitted_at,
             "verdict": edition.verdict,
             "built": instant(edition.built_at),
             "state": edition.state_sha256,
-            "flagged": edition.standing.is_flagged,
+            "flagged": edition.summary.is_flagged,
             "path": winner.path,
             "outline": (packed := encode(outline)),
             "supplement": encode(supplement),
-            "submitted": time_number(edition.submitted_at),
+            "submitted": time_number(paper.submitted_at),
         }
         db.execute(f"INSERT INTO records VALUES (:{', :'.join(row)})", row)
-        year = edition.submitted_at[:4]
+        year = paper.submitted_at[:4]
         db.executemany(
             "INSERT INTO listings VALUES (?, ?, ?, ?)",
-            [
-                (route, year, suffix, name)
-                for route, name in listings_of(edition.categories).items()
-            ],
+            [(route, year, suffix, name) for route, name in listings_of(paper.categories).items()],
         )
         for doi in outline.dois:
             db.execute("INSERT OR IGNORE INTO dois VALUES (?, ?)", (suffix, doi))
         return packed
 
-    def _supplement(self, winner: Held) -> Supplement:
+    def _supplement(self, winner: StoredFile) -> Supplement:
         edition = winner.edition
-        if not (lines := metadata.of_paper(self.db, edition.arxiv_id)):
+        if not (lines := metadata.of_paper(self.db, edition.identity.arxiv_id)):
             return Supplement()
         [(text,)] = self.query("SELECT text FROM details WHERE path = ?", winner.path)
         authors = decode_text(text).authors if edition.verdict == "verified" else ""
         offered = (
-            supplement_of(line, abstract_sha256=edition.abstract_sha256, signed_authors=authors)
+            supplement_of(
+                line, abstract_sha256=edition.identity.abstract_sha256, signed_authors=authors
+            )
             for line in lines
         )
         return max(offered, key=lambda s: (bool(s.abstract), bool(s.byline), bool(s.dois)))
@@ -285,7 +272,7 @@ def _examine(folder: bytes, keyring: Keyring, file: tuple[bytes, str]) -> _FileR
 
 def _accepted(path: bytes, stamp: str, data: bytes, accepted: Accepted) -> _FileRows:
     edition = edition_of(accepted)
-    held = Held(
+    stored = StoredFile(
         path=path,
         file_sha256=edition.sha256 if data is accepted.published else sha256(data),
         edition=edition,
@@ -295,11 +282,11 @@ def _accepted(path: bytes, stamp: str, data: bytes, accepted: Accepted) -> _File
     judgements = accepted.judgements if isinstance(accepted, Bundle) else []
     document_type = "bundle" if isinstance(accepted, Bundle) else "record"
     return _FileRows(
-        file=(path, stamp, "accepted", "", document_type, edition.suffix),
+        file=(path, stamp, "accepted", "", document_type, edition.identity.suffix),
         details=(
             path,
-            encode(held),
+            encode(stored),
             encode(accepted.text),
-            encode(Judged(accepted.verdict, judgements)),
+            encode(CachedVerdict(accepted.verdict, judgements)),
         ),
     )

@@ -1,4 +1,4 @@
-"""The catalog's tables, and the values that it packs into them."""
+"""The catalog's tables, the values that it packs into them, and what it says has changed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,11 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from ..content.editions import Edition
-from ..history import tables as history
 from ..protocol.arxiv import Supplement
 from ..protocol.events import Judgement
-from ..protocol.verdict import PaperText, Verdict
-from . import metadata
+from ..protocol.verdict import Identity, PaperText, Verdict
 
 CATALOG_NAME = "catalog.sqlite"
 
@@ -19,12 +17,12 @@ CATALOG_NAME = "catalog.sqlite"
 # with `submitted` as the number that search sorts by.
 # `listings` has a row for each category of a record, and one with no category.
 # `journal` holds each record's outline from before the revision that changed it.
-SCHEMA = f"""
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     path BLOB PRIMARY KEY, stamp TEXT, disposition TEXT, reason TEXT, type TEXT, suffix TEXT
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS files_by_suffix ON files (suffix, type, disposition);
-CREATE TABLE IF NOT EXISTS details (path BLOB UNIQUE, held BLOB, text BLOB, judged BLOB);
+CREATE TABLE IF NOT EXISTS details (path BLOB UNIQUE, stored BLOB, text BLOB, verdict BLOB);
 CREATE TABLE IF NOT EXISTS records (
     suffix TEXT UNIQUE, arxiv_id TEXT, version INTEGER, submitted_at TEXT, verdict TEXT,
     built TEXT, state TEXT, flagged INTEGER, path BLOB, outline BLOB, supplement BLOB,
@@ -36,13 +34,12 @@ CREATE TABLE IF NOT EXISTS listings (
 CREATE TABLE IF NOT EXISTS dois (suffix TEXT, doi TEXT, PRIMARY KEY (suffix, doi)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS remarks (suffix TEXT, kind TEXT, path BLOB, reason TEXT);
 CREATE INDEX IF NOT EXISTS remarks_by_suffix ON remarks (suffix);
-CREATE TABLE IF NOT EXISTS journal (revision INTEGER, suffix TEXT, before BLOB);
-{metadata.SCHEMA}
-{history.SCHEMA}
+CREATE TABLE IF NOT EXISTS journal (
+    revision INTEGER, suffix TEXT, before BLOB, UNIQUE (suffix, revision));
 """
 
 
-class Held(Struct, frozen=True, array_like=True):
+class StoredFile(Struct, frozen=True, array_like=True):
     """An edition, the file that holds it, and the hash of that file as it was verified."""
 
     path: bytes
@@ -52,7 +49,7 @@ class Held(Struct, frozen=True, array_like=True):
     text_checksum: bytes
 
 
-class Judged(Struct, frozen=True, array_like=True):
+class CachedVerdict(Struct, frozen=True, array_like=True):
     """What verification found, so that rendering need not check the signatures again."""
 
     verdict: Verdict
@@ -69,24 +66,21 @@ class Revision(NamedTuple):
 class Outline(Struct, frozen=True, array_like=True):
     """Enough of a record to tell which files show it, even once it is gone."""
 
-    suffix: str
-    arxiv_id: str
-    submitted_at: str
-    categories: tuple[str, ...]
+    identity: Identity
     dois: tuple[str, ...]
     # Checksums of all that the record's own files show, and of all that a list shows of it.
     whole: bytes
     listed: bytes
 
 
-class Update(NamedTuple):
+class Updated(NamedTuple):
     before: Outline
     after: Outline
 
 
 class Changes(NamedTuple):
     added: list[Outline]
-    updated: list[Update]
+    updated: list[Updated]
     removed: list[Outline]
 
     def outlines(self) -> Iterator[Outline]:
@@ -101,8 +95,8 @@ class Changes(NamedTuple):
         return self._replace(updated=seen).outlines()
 
 
-decode_held = msgspec.msgpack.Decoder(Held).decode
-decode_judged = msgspec.msgpack.Decoder(Judged).decode
+decode_stored = msgspec.msgpack.Decoder(StoredFile).decode
+decode_cached_verdict = msgspec.msgpack.Decoder(CachedVerdict).decode
 decode_outline = msgspec.msgpack.Decoder(Outline).decode
 decode_supplement = msgspec.msgpack.Decoder(Supplement).decode
 decode_text = msgspec.msgpack.Decoder(PaperText).decode

@@ -52,4 +52,5 @@ def config_of(arguments: Namespace) -> Config:
         output=given.get("output"),
         base_url=given.get("base_url"),
         trust_keys=given.get("trust_key", ()),
+        prune_limit=given.get("prune_limit"),
     )

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from importlib import import_module
 
 from ..errors import ConfigError, MirrorError
+from ..system.clock import Clock
 from ..version import VERSION
 from .terminal import Terminal
 
@@ -26,8 +27,9 @@ COMMANDS = {
 }
 
 
-def run(typed: list[str]) -> int:
+def run(typed: list[str], clock: Clock | None = None) -> int:
     arguments = _parse(typed)
+    arguments.clock = clock or Clock()
     with Terminal(as_json=getattr(arguments, "json", False)) as terminal:
         try:
             succeeded = arguments.run(arguments, terminal)

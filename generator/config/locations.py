@@ -1,4 +1,4 @@
-"""A mirror, as a person names it to `audit` or `diff`."""
+"""Where something is, as a person writes it: a web address or a path."""
 
 import os
 import re
@@ -31,10 +31,21 @@ def web_address(url: str, what: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower()}{path}/"
 
 
-def mirror_location(typed: str) -> str | Path:
-    """The address of its root, or its folder."""
+def resolved(typed: str, base: Path) -> Path:
+    return base / os.path.expanduser(typed)
+
+
+def mirror_location(typed: str, base: Path = Path(), what: str = "The mirror") -> str:
+    """The address of a mirror's root, or the absolute path of a folder."""
     if is_url(typed):
-        return web_address(typed.strip().removesuffix(routes.INDEX), "The mirror")
-    if not os.path.isdir(typed):
+        return web_address(typed.strip().removesuffix(routes.INDEX), what)
+    if not typed.strip() or "\0" in typed:
+        raise ConfigError(f"{what} {typed!r} is empty or invalid. Name a URL or a folder.")
+    return os.path.realpath(resolved(typed, base))
+
+
+def existing_location(typed: str) -> str:
+    """Likewise, where a folder that is not there is a typing error."""
+    if not is_url(location := mirror_location(typed)) and not os.path.isdir(location):
         raise ConfigError(f"{typed!r} is neither a folder nor a URL that starts with https://.")
-    return Path(typed).resolve()
+    return location

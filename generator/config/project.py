@@ -12,7 +12,7 @@ from ..errors import ConfigError
 from ..protocol.canonical import parse
 from ..protocol.identifiers import SHORT_LENGTH, Identifier, explain_refusal, parse_identifier
 from ..protocol.keys import Key, Keyring
-from .locations import web_address
+from .locations import resolved, web_address
 from .settings import Settings, read_settings
 
 CONFIG_NAME = "mirror.toml"
@@ -30,6 +30,11 @@ class Config(Struct, frozen=True):
     cache: Path
     base_url: str
     key_files: tuple[Path, ...]
+    log_key_file: Path | None
+    watchlists: tuple[Path, ...]
+    # That of each collection, in their order.
+    collection_lists: tuple[Path | None, ...]
+    prune_limit: int
     keyring: Keyring
     denylist: tuple[Identifier, ...]
 
@@ -41,6 +46,7 @@ def load_config(
     output: StrPath | None = None,
     base_url: str | None = None,
     trust_keys: Iterable[StrPath] = (),
+    prune_limit: int | None = None,
 ) -> Config:
     """Paths in the file are relative to the project; those passed here, to the working folder."""
     root = Path(project).resolve()
@@ -50,12 +56,13 @@ def load_config(
         value = getattr(settings, name) if flag is None else os.fspath(flag)
         if not value.strip() or "\0" in value:
             raise ConfigError(f"The {name} folder is an empty or invalid path. Name a folder.")
-        return Path(
-            os.path.realpath((root if flag is None else Path()) / os.path.expanduser(value))
-        )
+        return Path(os.path.realpath(resolved(value, root if flag is None else Path())))
 
     def files(names: tuple[str, ...]) -> list[Path]:
-        return [root / os.path.expanduser(name) for name in names]
+        return [resolved(name, root) for name in names]
+
+    def file(name: str) -> Path | None:
+        return resolved(name, root) if name.strip() else None
 
     keys = [*files(settings.trust.keys), *(Path(name).absolute() for name in trust_keys)]
     pith_keys = files(settings.trust.pith_keys)
@@ -67,6 +74,10 @@ def load_config(
         cache=folder("cache", None),
         base_url=web_address(settings.base_url if base_url is None else base_url, "The base URL"),
         key_files=(*keys, *pith_keys),
+        log_key_file=file(settings.history.key),
+        watchlists=tuple(files(settings.sync.watchlists)),
+        collection_lists=tuple(file(item.watchlist) for item in settings.collection),
+        prune_limit=settings.sync.prune_limit if prune_limit is None else prune_limit,
         keyring=Keyring(
             keys=map(_read_key, keys),
             revoked=map(fingerprint, settings.trust.revoked),

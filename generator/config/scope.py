@@ -1,4 +1,4 @@
-"""Ways in which an operator picks out papers: by category and year, and in collections."""
+"""Picking out papers by category and year."""
 
 import re
 from collections.abc import Iterable

@@ -12,7 +12,7 @@ from ..errors import ConfigError
 from ..format.index import Profile
 from ..system.files import read_text
 
-Host = Literal["github-pages", "cloudflare-pages", "cloudflare-pages-paid", "other"]
+HostKind = Literal["github-pages", "cloudflare-pages", "cloudflare-pages-paid", "other"]
 
 
 class TrustSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,7 +63,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     output: str = "_site"
     cache: str = ".pith-cache"
     profile: Profile = "full"
-    host: Host = "other"
+    host: HostKind = "other"
     search: bool = True
     search_limit: Annotated[int, Meta(ge=0)] = 200_000
     denylist: tuple[str, ...] = ()

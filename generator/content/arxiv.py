@@ -1,4 +1,4 @@
-"""The files that sync keeps in `content/arxiv/`. docs/arxiv.md has their formats.
+"""The files in `content/arxiv/`: arXiv's metadata, and what sync keeps. See docs/arxiv.md.
 
 Only the metadata of held papers ends in .jsonl, and nothing in .json or .txt, which is content.
 """
@@ -21,11 +21,11 @@ from ..system.files import write_whole
 
 _PART = r"(?:[0-9]{4}\.[0-9]{1,3}|[a-z-]+\.[0-9]{4}|numbers)"
 _NOT_ASKED = b"-"
-FOLDER = "arxiv"
+ARXIV_FOLDER = "arxiv"
 # The bad lines of a file past this many are only counted.
 NAMED_BAD_LINES = 20
 # Is asked about a paper's arXiv id and its categories.
-Wanted = Callable[[str, list[str]], bool]
+IsWanted = Callable[[str, list[str]], bool]
 
 
 class BadLine(NamedTuple):
@@ -47,7 +47,7 @@ _decode_heading = msgspec.json.Decoder(_Heading).decode
 
 
 def read_lines(
-    file: BinaryIO, wanted: Wanted | None = None
+    file: BinaryIO, wanted: IsWanted | None = None
 ) -> Iterator[tuple[int, Metadata] | BadLine]:
     """Each line's number and paper. Of one that is not wanted, no more is decoded or checked."""
     limit = limits.METADATA_LINE_BYTES
@@ -67,7 +67,7 @@ def read_lines(
                 yield BadLine(number, str(error))
 
 
-def _is_wanted(line: bytes, wanted: Wanted) -> bool:
+def _is_wanted(line: bytes, wanted: IsWanted) -> bool:
     heading = _decode_heading(line)
     return wanted(plain_arxiv_id(heading.id), heading.categories.split())
 
@@ -109,7 +109,7 @@ def decode_waiting(line: bytes) -> Waiting:
 
 class BacklogFiles:
     def __init__(self, content: Path) -> None:
-        self.folder = content / FOLDER
+        self.folder = content / ARXIV_FOLDER
         self.harvests = self.folder / "harvests.tsv"
 
     def held(self, part: str) -> Path:

@@ -7,12 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..format.index import Entry, OlderEdition
-from ..format.page.summary import Standing, summary_of
+from ..format.page.summary import FindingsSummary, summary_of
 from ..protocol.canonical import digest, sha256
 from ..protocol.documents import at, instant, object_at
 from ..protocol.events import Event
 from ..protocol.merge import CREATED, SNAPSHOT
-from ..protocol.verdict import Accepted, Bundle
+from ..protocol.verdict import Accepted, Bundle, Identity
 
 Rank = tuple[str, str]
 Substance = tuple[str, str | None]
@@ -25,13 +25,7 @@ PROOF = "timestamp proof"
 class Edition(Struct, frozen=True, array_like=True):
     """One signed state of a record. With no bundle, its canonical hash stands for the state."""
 
-    suffix: str
-    pith_number: str
-    arxiv_id: str
-    version: int
-    submitted_at: str
-    categories: tuple[str, ...]
-    abstract_sha256: str
+    identity: Identity
     sha256: str
     state_sha256: str
     verdict: Literal["verified", "receipt-only"] = "receipt-only"
@@ -41,7 +35,7 @@ class Edition(Struct, frozen=True, array_like=True):
     has_integrity: bool = False
     items: tuple[Item, ...] = ()
     invalid_items: tuple[Item, ...] = ()
-    standing: Standing = Standing()
+    summary: FindingsSummary = FindingsSummary()
 
     @property
     def rank(self) -> Rank:
@@ -53,21 +47,11 @@ class Edition(Struct, frozen=True, array_like=True):
         """Equal for editions that were only signed again."""
         return self.state_sha256, self.proofs_sha256
 
-    @property
-    def versioned_id(self) -> str:
-        return f"{self.arxiv_id}v{self.version}"
-
 
 def edition_of(accepted: Accepted) -> Edition:
     identity = accepted.identity
     edition = Edition(
-        suffix=identity.suffix,
-        pith_number=identity.pith_number,
-        arxiv_id=identity.arxiv_id,
-        version=identity.version,
-        submitted_at=identity.submitted_at,
-        categories=identity.categories,
-        abstract_sha256=identity.abstract_sha256,
+        identity=identity,
         sha256=sha256(accepted.published),
         state_sha256=identity.canonical_sha256,
     )
@@ -85,18 +69,18 @@ def edition_of(accepted: Accepted) -> Edition:
         has_integrity=bool(object_at(merged.snapshot, "integrity")),
         items=(*map(_item, merged.valid + merged.unmerged), *proofs),
         invalid_items=tuple(map(_item, merged.invalid)),
-        standing=summary_of(accepted),
+        summary=summary_of(accepted),
     )
 
 
 def entry_of(winner: Edition, evidence: Iterable[Edition] = ()) -> Entry:
     return Entry(
-        id=winner.suffix,
-        pith_number=winner.pith_number,
-        arxiv_id=winner.arxiv_id,
-        version=winner.version,
-        submitted_at=winner.submitted_at,
-        categories=winner.categories,
+        id=winner.identity.suffix,
+        pith_number=winner.identity.pith_number,
+        arxiv_id=winner.identity.arxiv_id,
+        version=winner.identity.version,
+        submitted_at=winner.identity.submitted_at,
+        categories=winner.identity.categories,
         verdict=winner.verdict,
         built_at=winner.built_at,
         bundle_sha256=winner.bundle_sha256 or None,

@@ -52,7 +52,7 @@ def dispose(name: str, rejection: Rejection) -> tuple[Disposition, str]:
     return "revoked" if is_revoked else "rejected", rejection.verdict.reason or ""
 
 
-class Survey(NamedTuple):
+class Verified(NamedTuple):
     verdicts: list[tuple[str, Verdict]]
     skipped: list[Notice]
 
@@ -65,7 +65,7 @@ class _Examined(NamedTuple):
     spare_record: str = ""
 
 
-def survey(paths: Iterable[Path], keyring: Keyring) -> Survey:
+def verify_paths(paths: Iterable[Path], keyring: Keyring) -> Verified:
     batches = in_parallel(partial(_examine, keyring), batched(_files(paths), 64), core_count())
     files = sorted(chain.from_iterable(batches), key=lambda file: file.path)
     bundles = {
@@ -73,7 +73,7 @@ def survey(paths: Iterable[Path], keyring: Keyring) -> Survey:
         for file in files
         if file.verdict.status == "verified"
     }
-    result = Survey([], [])
+    result = Verified([], [])
     for path, verdict, reason, spare_record in files:
         if reason or spare_record in bundles:
             result.skipped.append(Notice(path, reason or BESIDE_ITS_BUNDLE))

@@ -1,4 +1,4 @@
-"""The mirror index: a small root over hash-named shards. docs/routes.md has the format."""
+"""The mirror index, a small root over hash-named shards, and the file list. See docs/routes.md."""
 
 import hashlib
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from ..protocol.canonical import parse
 from ..protocol.documents import ArxivId, PithNumber, Sha256, Suffix, at
+from ..protocol.verdict import Identity
 from . import routes
 
 FORMAT = "pith-mirror-index"
@@ -40,6 +41,17 @@ class Entry(Struct, frozen=True):
     sha256: Sha256
     integrity: bool
     editions: tuple[OlderEdition, ...]
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(
+            self.pith_number,
+            self.id,
+            self.arxiv_id,
+            self.version,
+            self.submitted_at,
+            self.categories,
+        )
 
 
 class Shard(Struct, frozen=True):

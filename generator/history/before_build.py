@@ -6,41 +6,41 @@ from ..catalog.scan import OpenCatalog
 from ..config.settings import HistorySettings
 from .differences import losses
 from .files import damage_message
-from .tables import Compared, History
+from .tables import Compared, current_history
 
 LOSSES_NAMED = 5
 
 
-class Objections(NamedTuple):
+class Clearance(NamedTuple):
     notes: list[str]
     # Why nothing may be published, or "".
     refusal: str = ""
 
 
-def objections(
+def clearance_to_build(
     catalog: OpenCatalog, settings: HistorySettings, *, preview: bool, keep_going: bool
-) -> Objections:
-    history = History(catalog)
+) -> Clearance:
+    history = current_history(catalog)
     is_strict = settings.enabled and settings.strict and not preview
     if damage := history.bad_lines() or history.bad_checkpoint():
         # Going on would take the signed log off the site, or leave `strict` with nothing to go by.
         would_lose_log = history.bad_checkpoint() and not (preview or keep_going)
         if is_strict or would_lose_log:
-            return Objections([], f"Nothing was published.\n{damage_message(damage)}")
-        return Objections([damage_message(damage).replace("\n", " ")])
+            return Clearance([], f"Nothing was published.\n{damage_message(damage)}")
+        return Clearance([damage_message(damage).replace("\n", " ")])
     if not settings.enabled:
-        return Objections([])
+        return Clearance([])
     notes = [_loss_message(lost)] if (lost := losses(catalog)) else []
     if lost and is_strict:
-        return Objections([], f"Nothing was published, since history.strict is on. {notes[0]}")
+        return Clearance([], f"Nothing was published, since history.strict is on. {notes[0]}")
     signing = history.signing()
-    is_ahead = signing.size < history.size or history.has_unrecorded()
+    is_ahead = signing.size < history.size or any(history.unrecorded())
     if is_ahead and (signing.note or settings.key):
         notes.append(
             "The content is ahead of the signed log, so `audit --log-key` may fail on this site. "
             "Run `pith-mirror history seal` with the log's key, and build again."
         )
-    return Objections(notes)
+    return Clearance(notes)
 
 
 def _loss_message(lost: list[Compared]) -> str:

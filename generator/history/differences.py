@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from ..catalog.scan import OpenCatalog
 from ..content.editions import Edition, lost_events
 from ..format.log.entries import EditionKey, LogEntry
-from ..format.page.summary import Standing
+from ..format.page.summary import FindingsSummary
 from ..protocol.documents import instant
 from .tables import Compared, History, edition_key
 
@@ -32,7 +32,7 @@ def due_entries(
             yield LogEntry(
                 at=at,
                 id=suffix,
-                source=edition.versioned_id,
+                source=edition.identity.versioned_id,
                 change="updated" if logged else "added",
                 built_at=edition.built_at,
                 state_sha256=edition.state_sha256,
@@ -67,9 +67,9 @@ def what_changed(catalog: OpenCatalog, logged: EditionKey, after: Edition) -> tu
         return ("older",)
     if built_at is None:
         # A receipt signs nothing that Pith says of the paper, so all that the bundle says is news.
-        corrections = ["correction"] if after.standing.corrections else []
-        return (*_findings(Standing(), after.standing), *corrections, "bundle")
-    files = catalog.held(after.suffix)
+        corrections = ["correction"] if after.summary.corrections else []
+        return (*_findings(FindingsSummary(), after.summary), *corrections, "bundle")
+    files = catalog.files_of(after.identity.suffix)
     alike = [file for file in files if file.edition.substance == substance]
     if not alike:
         return ("other",)
@@ -78,17 +78,17 @@ def what_changed(catalog: OpenCatalog, logged: EditionKey, after: Edition) -> tu
         return changes
     # A state names the key of each event, so a new key alone gives a new state.
     pair = (file for file in files if file is before or file.edition == after)
-    keys = {catalog.judged(file).verdict.key_fingerprint for file in pair}
+    keys = {catalog.cached_verdict(file).verdict.key_fingerprint for file in pair}
     has_only_new_key = len(keys) > 1 and set(before.edition.items) == set(after.items)
     return ("re-signed",) if after.substance == substance or has_only_new_key else ("other",)
 
 
 def _compare(before: Edition, after: Edition) -> Iterator[str]:
     gained = {kind for kind, _ in set(after.items).difference(before.items)}
-    yield from _findings(before.standing, after.standing)
+    yield from _findings(before.summary, after.summary)
     changes = {
         "correction": "correction" in gained,
-        "review": before.standing.review_sha256 != after.standing.review_sha256,
+        "review": before.summary.review_sha256 != after.summary.review_sha256,
         "attestation": gained & _ATTESTATIONS,
         "timestamp-proof": before.proofs_sha256 != after.proofs_sha256,
         "event-lost": lost_events(before, after),
@@ -96,7 +96,7 @@ def _compare(before: Edition, after: Edition) -> Iterator[str]:
     yield from (name for name, has_changed in changes.items() if has_changed)
 
 
-def _findings(before: Standing, after: Standing) -> Iterator[str]:
+def _findings(before: FindingsSummary, after: FindingsSummary) -> Iterator[str]:
     """A finding whose severity changed counts as new, and not as withdrawn."""
     if Counter(after.findings) - Counter(before.findings):
         yield "finding-added"
@@ -113,4 +113,4 @@ def _withheld_as(catalog: OpenCatalog, last: LogEntry) -> str:
     """The denylist counts even if the record's file is gone."""
     if last.named_by(catalog.denylist):
         return "denylisted"
-    return "revoked" if History(catalog).is_revoked(last.id) else ""
+    return "revoked" if catalog.is_revoked(last.id) else ""

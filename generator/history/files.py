@@ -121,7 +121,7 @@ def _append(path: Path, parts: Iterable[bytes]) -> None:
 
 
 def read_history(content: Path, *, ids: list[str], since: str | None) -> Iterator[LogEntry]:
-    """Oldest first. With no `ids`, the entries of all records."""
+    """Oldest first, with no cache and no trusted key. With no `ids`, the entries of all records."""
     selection = Selection(tuple(map(_identifier, ids)))
     start = None if since is None else _moment(since)
     files = log_files(content)

@@ -3,22 +3,22 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
-from ..config.settings import HistorySettings
+from ..config.project import Config
 from ..errors import ConfigError
 from ..format.log.notes import LogKey, parse_log_key
 from ..system.files import read_text
+from ..system.git import Git
 
 KEY_VARIABLE = "PITH_MIRROR_LOG_KEY"
 
 
-def read_log_key(settings: HistorySettings, project: Path) -> LogKey | None:
+def read_log_key(config: Config) -> LogKey | None:
     """The environment wins. A secret that was never set arrives as an empty variable."""
     holder, text = KEY_VARIABLE, os.environ.get(KEY_VARIABLE, "").strip()
     if not text:
-        if not (path := _key_file(settings, project)):
+        if not (path := config.log_key_file):
             return None
         holder, text = str(path), read_text(path)
     try:
@@ -27,26 +27,22 @@ def read_log_key(settings: HistorySettings, project: Path) -> LogKey | None:
         raise ConfigError(f"The log key in {holder} is not usable: {error}.") from None
 
 
-def require_unpublished(
-    settings: HistorySettings, *, project: Path, content: Path, output: Path
-) -> None:
-    if path := _key_file(settings, project):
-        _require_outside(path, project=project, content=content, output=output)
+def require_unpublished(config: Config) -> None:
+    if config.log_key_file:
+        _require_outside(config.log_key_file, config)
 
 
-def require_private(
-    settings: HistorySettings, *, project: Path, content: Path, output: Path
-) -> None:
-    require_unpublished(settings, project=project, content=content, output=output)
-    path = _key_file(settings, project)
-    if path and _git(project, "--literal-pathspecs", "ls-files", "--", str(path)):
+def require_private(config: Config) -> None:
+    require_unpublished(config)
+    path = config.log_key_file
+    if path and _listed_by_git(config.project, "--", str(path)):
         raise ConfigError(
             f"The private key {path} is tracked by git. Take it out with `git rm --cached`. "
             "If it was ever pushed, make a new key."
         )
 
 
-def generate_key(path: Path, origin: str, *, project: Path, content: Path, output: Path) -> LogKey:
+def generate_key(path: Path, origin: str, config: Config) -> LogKey:
     try:
         key = LogKey(origin, os.urandom(32))
     except ValueError as error:
@@ -54,7 +50,7 @@ def generate_key(path: Path, origin: str, *, project: Path, content: Path, outpu
             f"The origin {origin!r} is not usable: {error}. "
             "Use the mirror's address, such as example.org/mirror."
         ) from None
-    _require_outside(path, project=project, content=content, output=output)
+    _require_outside(path, config)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
@@ -67,24 +63,20 @@ def generate_key(path: Path, origin: str, *, project: Path, content: Path, outpu
 
 def hide_from_git(path: Path) -> Path | None:
     """If `git add` would take the file, have this clone ignore it. Returns the list it is on."""
-    listing = "--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard"
-    if not (name := _git(path.parent, *listing, "--full-name", "--", path.name)):
+    untracked = "--others", "--exclude-standard", "--full-name"
+    if not (name := _listed_by_git(path.parent, *untracked, "--", path.name)):
         return None
-    exclude = path.parent / _git(path.parent, "rev-parse", "--git-path", "info/exclude")
+    exclude = path.parent / Git(path.parent)("rev-parse", "--git-path", "info/exclude")
     exclude.parent.mkdir(exist_ok=True)
     with exclude.open("ab") as file:
         file.write(os.fsencode("\n/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name) + "\n"))
     return exclude.resolve()
 
 
-def _key_file(settings: HistorySettings, project: Path) -> Path | None:
-    return project / os.path.expanduser(settings.key) if settings.key.strip() else None
-
-
-def _require_outside(path: Path, *, project: Path, content: Path, output: Path) -> None:
+def _require_outside(path: Path, config: Config) -> None:
     # A link is judged both by where it lies and by where it leads.
     locations = path.resolve(), path.parent.resolve() / path.name
-    for folder in (content, output, project / "static"):
+    for folder in (config.content, config.output, config.project / "static"):
         if any(location.is_relative_to(folder.resolve()) for location in locations):
             raise ConfigError(
                 f"The private key {path} must not lie in {folder}, which others get to read. "
@@ -92,9 +84,7 @@ def _require_outside(path: Path, *, project: Path, content: Path, output: Path) 
             )
 
 
-def _git(folder: Path, *arguments: str) -> str:
-    """What git prints. That is nothing outside a repository, or on a machine without git."""
-    if not shutil.which("git"):
-        return ""
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
-    return os.fsdecode(done.stdout).rstrip("\n\0")
+def _listed_by_git(folder: Path, *arguments: str) -> str:
+    """The file that `git ls-files` names. There is none outside a repository, or with no git."""
+    command = "--literal-pathspecs", "ls-files", "-z", *arguments
+    return "".join(Git(folder).entries(*command, check=False)) if shutil.which("git") else ""

@@ -1,23 +1,21 @@
 """Appending to the log whatever differs between it and the content, and signing the result."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import NamedTuple
 
-from ..catalog.scan import OpenCatalog, project_catalog
+from ..catalog.scan import OpenCatalog, open_catalog
 from ..config.project import Config
-from ..config.settings import HistorySettings
 from ..errors import ConfigError, MirrorError
 from ..format.log.entries import LogEntry
 from ..format.log.notes import LogKey, parse_checkpoint
 from ..system.clock import utc_now
 from ..system.files import shown
 from ..system.progress import Progress
-from . import files as history_files
+from . import files
 from .differences import due_entries, losses
 from .files import damage_message
 from .keys import KEY_VARIABLE, read_log_key, require_private
-from .tables import History
+from .tables import History, current_history
 
 A_FEW = 5
 
@@ -29,27 +27,38 @@ class Recorded(NamedTuple):
     failed: bool = False
 
 
+def seal(config: Config, progress: Progress) -> Recorded:
+    """Record and sign what was changed by hand."""
+    if not config.settings.history.enabled:
+        return Recorded([], ["Nothing was sealed, since history.enabled is false."])
+    with open_catalog(config, progress, lock="exclusive") as catalog:
+        require_recordable(catalog, config)
+        if rejected := catalog.rejected():
+            raise MirrorError(
+                "Nothing was sealed, since a rejected file would count as a removed record. "
+                "Mend or remove these files, or trust the key that signed them:"
+                + "".join(f"\n{notice.path}: {notice.reason}" for notice in rejected)
+            )
+        return record_changes(catalog, config, all_or_nothing=True)
+
+
 def is_too_many(gone: int, *, of: int, limit_percent: int) -> bool:
     """Whether more records would go than `prune_limit` allows. A small mirror may lose a few."""
     is_small_change = gone <= A_FEW and 2 * gone <= of and limit_percent > 0
     return 100 * gone > limit_percent * of and not is_small_change
 
 
-def require_recordable(
-    catalog: OpenCatalog, *, settings: HistorySettings, project: Path, output: Path
-) -> None:
-    """Refuse a damaged or rewritten history, or an unusable key. It reads only the key."""
-    if settings.enabled:
-        require_private(settings, project=project, content=catalog.folder, output=output)
-        _usable_key(catalog, settings, project)
+def require_recordable(catalog: OpenCatalog, config: Config) -> None:
+    """Refuse a damaged or rewritten history, or an unusable key."""
+    if config.settings.history.enabled:
+        require_private(config)
+        _usable_key(current_history(catalog), config)
 
 
 def record_changes(
     catalog: OpenCatalog,
+    config: Config,
     *,
-    settings: HistorySettings,
-    project: Path,
-    prune_limit: int,
     pruned: Collection[str] = (),
     all_or_nothing: bool = False,
 ) -> Recorded:
@@ -58,25 +67,23 @@ def record_changes(
     Losses that look like an accident are left unrecorded. That is a failure under `strict`.
     With `all_or_nothing` it always is, and then nothing else is recorded either.
     """
-    if not settings.enabled:
+    if not config.settings.history.enabled:
         return Recorded([], [])
-    key = _usable_key(catalog, settings, project)
-    catalog.choose_again()
+    key = _usable_key(history := current_history(catalog), config)
     now = utc_now()
     due = list(due_entries(catalog, at=now, pruned=pruned))
-    entries, notes = _without_accidents(due, catalog, prune_limit)
+    entries, notes = _without_accidents(due, catalog, config.prune_limit)
     if notes and all_or_nothing:
         return Recorded([], notes, failed=True)
-    failed = bool(notes) and settings.strict
-    history = History(catalog)
+    failed = bool(notes) and config.settings.history.strict
     if entries:
-        history_files.append(catalog.folder, entries, size=history.size)
-        catalog.read_history()
+        files.append(catalog.folder, entries, size=history.size)
+        current_history(catalog)
     signing = history.signing()
     if key and not (signing.note and signing.size == history.size):
-        note = key.sign(history.size, history.root_hash())
-        history_files.write_checkpoint(catalog.folder, note, size=history.size)
-        catalog.read_history()
+        note = key.sign(history.size, history.root_hash(history.size))
+        files.write_checkpoint(catalog.folder, note, size=history.size)
+        current_history(catalog)
     elif entries and signing.note:
         notes.append(
             "The new entries of the history are not signed, since there is no key. "
@@ -85,13 +92,13 @@ def record_changes(
     return Recorded(entries, notes, failed)
 
 
-def _usable_key(catalog: OpenCatalog, settings: HistorySettings, project: Path) -> LogKey | None:
-    history, key = History(catalog), read_log_key(settings, project)
+def _usable_key(history: History, config: Config) -> LogKey | None:
+    key = read_log_key(config)
     if damage := history.bad_lines() or history.bad_checkpoint():
         raise MirrorError(damage_message(damage))
     note = history.signing().note
     if key and note and not key.verifier.has_signed(parse_checkpoint(note)):
-        path = shown(catalog.folder / history_files.FOLDER / history_files.CHECKPOINT)
+        path = shown(config.content / files.FOLDER / files.CHECKPOINT)
         raise ConfigError(
             f"{path} was not signed by the key {key.verifier}. Use the key that signed it, or "
             "restore the file. To change the key on purpose, delete that file and seal again."
@@ -121,24 +128,3 @@ def _without_accidents(
         )
         return [entry for entry in due if entry.id not in missing], [note]
     return due, []
-
-
-def seal(config: Config, *, prune_limit: int, progress: Progress) -> Recorded:
-    settings = config.settings.history
-    if not settings.enabled:
-        return Recorded([], ["Nothing was sealed, since history.enabled is false."])
-    with project_catalog(config, progress, shared=False) as catalog:
-        require_recordable(catalog, settings=settings, project=config.project, output=config.output)
-        if rejected := catalog.rejected():
-            raise MirrorError(
-                "Nothing was sealed, since a rejected file would count as a removed record. "
-                "Mend or remove these files, or trust the key that signed them:"
-                + "".join(f"\n{notice.path}: {notice.reason}" for notice in rejected)
-            )
-        return record_changes(
-            catalog,
-            settings=settings,
-            project=config.project,
-            prune_limit=prune_limit,
-            all_or_nothing=True,
-        )

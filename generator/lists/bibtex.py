@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
 
-from .entries import Entry, Unreadable, entry_of
+from .entries import ListEntry, Unreadable, entry_of
 
 _TOKEN = re.compile(
     r"(?P<start>@[ \t]*+(?P<type>\w++)(?P<gap>\s*+)(?P<opening>[{(]))"
@@ -16,7 +16,7 @@ _TOKEN = re.compile(
 _LINE_END = re.compile(r",?[ \t]*$", re.MULTILINE)
 
 
-def read_bibtex(text: str) -> Iterator[Entry | Unreadable]:
+def read_bibtex(text: str) -> Iterator[ListEntry | Unreadable]:
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
     blocks = parse_string("".join(_simplified(text))).blocks
     for block in blocks:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from .entries import Entry, Unreadable, entry_of
+from .entries import ListEntry, Unreadable, entry_of
 
 _FIELD_OF_VARIABLE = {
     "container-title": "journal",
@@ -13,7 +13,7 @@ _FIELD_OF_VARIABLE = {
 }
 
 
-def read_csl(text: str) -> Iterator[Entry | Unreadable]:
+def read_csl(text: str) -> Iterator[ListEntry | Unreadable]:
     try:
         items = json.loads(text, parse_float=str, parse_int=str)
     except json.JSONDecodeError as error:

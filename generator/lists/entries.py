@@ -56,7 +56,7 @@ _WORDS_OF_ITSELF = frozenset(
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListEntry:
     """`identifier` is the paper that it names. Without one, `lack` says why."""
 
     line: int | None
@@ -72,17 +72,19 @@ class Unreadable(NamedTuple):
     reason: str
 
 
-def entry_of(fields: dict[str, str], *, line: int | None, key: str) -> Entry:
+def entry_of(fields: dict[str, str], *, line: int | None, key: str) -> ListEntry:
     found = [*_in_id_fields(fields), *_in_source_fields(fields)]
     cited: list[Identifier] = []
     for name in NOTE_FIELDS:
         for identifier, before in _mentions(fields.get(name, "")):
             (found if _introduces_itself(before) else cited).append(identifier)
     if not found:
-        return Entry(line, key, lack=Entry.lack + _hint(fields, cited))
+        return ListEntry(line, key, lack=ListEntry.lack + _hint(fields, cited))
     # The most exact way in which the entry names its paper.
     same_paper = [item for item in found if item.prefix or item.arxiv_id == found[0].arxiv_id]
-    return Entry(line, key, max(same_paper, key=lambda item: (len(item.prefix), item.version or 0)))
+    return ListEntry(
+        line, key, max(same_paper, key=lambda item: (len(item.prefix), item.version or 0))
+    )
 
 
 def unmistakable_identifier(typed: str) -> Identifier | None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import rispy
 
-from .entries import Entry, Unreadable, entry_of
+from .entries import ListEntry, Unreadable, entry_of
 
 _TAGS = {
     "type": "TY",
@@ -24,7 +24,7 @@ _FIELD_OF_TAG = {tag: field for field, tags in _TAGS.items() for tag in tags.spl
 _TAG = re.compile(r"^(?:([A-Z][A-Z0-9])[ \t]+|([A-Za-z][A-Za-z0-9])  )-[ \t]*")
 
 
-def read_ris(text: str) -> Iterator[Entry | Unreadable]:
+def read_ris(text: str) -> Iterator[ListEntry | Unreadable]:
     # rispy knows one spacing of a tag, gives no line numbers, and drops a record with no end.
     lines = [
         _TAG.sub(lambda tag: f"{(tag[1] or tag[2]).upper()}  - ", line.strip())

@@ -13,7 +13,7 @@ from .entries import (
     ID_FIELDS,
     NOTE_FIELDS,
     SOURCE_FIELDS,
-    Entry,
+    ListEntry,
     Unreadable,
     entry_of,
     unmistakable_identifier,
@@ -49,7 +49,7 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-def read_spreadsheet(text: str) -> Iterator[Entry | Unreadable]:
+def read_spreadsheet(text: str) -> Iterator[ListEntry | Unreadable]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     text = "\n".join(line.strip(" ") for line in text.split("\n"))
     separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
@@ -59,7 +59,7 @@ def read_spreadsheet(text: str) -> Iterator[Entry | Unreadable]:
     rows = [row for row in rows if row.line > header.line and row.cells != header.cells]
     fields = [_field(cell) for cell in header.cells]
     items = [item for row in rows for item in _read_row(row, fields)]
-    if all(isinstance(item, Entry) and not item.identifier for item in items):
+    if all(isinstance(item, ListEntry) and not item.identifier for item in items):
         # No heading led to a paper, so try each column that is not known to be something else.
         width = max((len(row.cells) for row in rows), default=0)
         fields += [""] * (width - len(fields))
@@ -128,7 +128,7 @@ def _field(heading: str) -> str:
     return next((field for field, names in _HEADINGS.items() if re.fullmatch(names, name)), "")
 
 
-def _read_row(row: _Row, fields: list[str]) -> list[Entry | Unreadable]:
+def _read_row(row: _Row, fields: list[str]) -> list[ListEntry | Unreadable]:
     cells: dict[str, list[str]] = {}
     listed: list[Identifier] = []
     cut: list[str] = []
@@ -146,7 +146,7 @@ def _read_row(row: _Row, fields: list[str]) -> list[Entry | Unreadable]:
     entry = entry_of(values, line=row.line, key=values.get("key", ""))
     if entry.identifier and len({item.arxiv_id for item in listed} - {""}) < 2:
         return [entry]
-    items: list[Entry | Unreadable] = [Entry(row.line, entry.key, item) for item in listed]
+    items: list[ListEntry | Unreadable] = [ListEntry(row.line, entry.key, item) for item in listed]
     if not listed or len(listed) + len(cut) == len(row.cells):
         items += [Unreadable(row.line, f"{cell!r} {_CUT_ADVICE}") for cell in cut]
     return items or [entry]
@@ -163,7 +163,7 @@ def _listed_in(cell: str, *, is_alone: bool) -> list[Identifier]:
             if cell.isalpha() and cell.istitle()
             else list(read_line(cell.partition("#")[0], line=0))
         )
-        found = [item.identifier if isinstance(item, Entry) else None for item in items]
+        found = [item.identifier if isinstance(item, ListEntry) else None for item in items]
     else:
         found = [unmistakable_identifier(word) for word in re.findall(r"[^\s,;]+", cell)]
         found = found if all(found) else [unmistakable_identifier(cell)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..protocol.identifiers import SUFFIX_LENGTH, Identifier, explain_refusal, parse_identifier
-from .entries import Entry, Unreadable, unmistakable_identifier
+from .entries import ListEntry, Unreadable, unmistakable_identifier
 
 _ALIAS_LENGTHS = (8, 12, 16, SUFFIX_LENGTH)
 # "arXiv preprint arXiv:" before an id, and "v1 [cs.AR] 21 Feb 2024" after it.
@@ -15,7 +15,7 @@ _OTHER_FORMATS = {
 }
 
 
-def read_text_list(text: str) -> Iterator[Entry | Unreadable]:
+def read_text_list(text: str) -> Iterator[ListEntry | Unreadable]:
     for ending, start in _OTHER_FORMATS.items():
         if match := start.search(text):
             line = text.count("\n", 0, match.start()) + 1
@@ -25,19 +25,19 @@ def read_text_list(text: str) -> Iterator[Entry | Unreadable]:
             yield from read_line(typed, line)
 
 
-def read_line(typed: str, line: int) -> Iterator[Entry | Unreadable]:
+def read_line(typed: str, line: int) -> Iterator[ListEntry | Unreadable]:
     whole = parse_identifier(typed)
     parts = list(_parts(re.findall(r"[^\s,;|]+", typed)))
     named = [(part, identifier) for part, identifier in parts if identifier]
     # A whole Pith Number may be written in groups, each of which looks like a short one.
     in_groups = whole and len(whole.prefix) == SUFFIX_LENGTH and whole not in dict(named).values()
     if whole and (len(named) < 2 or in_groups):
-        yield Entry(line, identifier=whole)
+        yield ListEntry(line, identifier=whole)
         return
     strays = " ".join(part for part, identifier in parts if not identifier)
     for part, identifier in named:
         if not strays or unmistakable_identifier(part):
-            yield Entry(line, identifier=identifier)
+            yield ListEntry(line, identifier=identifier)
     if strays:
         shown = strays if any(unmistakable_identifier(part) for part, _ in named) else typed
         yield Unreadable(line, f"{shown[:80]!r} {explain_refusal(shown)}")

@@ -1,28 +1,17 @@
 """The papers that an operator wants: arguments, and reading lists in any of the formats."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from ..config.scope import Scope
-from ..config.settings import CollectionSettings
-from ..content.arxiv import waiting_in
 from ..errors import ConfigError, Notice
-from ..format import routes
 from ..limits import MIB
-from ..protocol.canonical import sha256
 from ..protocol.identifiers import Identifier, explain_refusal, parse_identifier
 from ..system.files import read_text, shown
-from .entries import Entry, Unreadable
+from .entries import ListEntry, Unreadable
 
 READING_LIST_BYTES = 64 * MIB
-
-
-SLUG_CHARACTERS = 80
 
 
 @dataclass
@@ -68,7 +57,7 @@ def read_watchlist(arguments: Iterable[str], files: Iterable[Path]) -> Watchlist
     return watchlist
 
 
-def _read(path: Path) -> Iterator[Entry | Unreadable]:
+def _read(path: Path) -> Iterator[ListEntry | Unreadable]:
     ending = path.suffix.lower()
     if ending in (".xlsx", ".xls", ".ods", ".numbers"):
         raise ConfigError(f"{path} is a workbook. Save its sheet as CSV in UTF-8.")
@@ -87,71 +76,3 @@ def _read(path: Path) -> Iterator[Entry | Unreadable]:
     else:
         from .text_list import read_text_list as read
     return read(text)
-
-
-class Collection(NamedTuple):
-    """A `[[collection]]`: the papers of its watchlist, and also all those in its scope.
-
-    `identifiers` have their citation keys in that list, or "".
-    """
-
-    name: str
-    slug: str
-    description: str
-    identifiers: dict[Identifier, str]
-    scope: Scope | None
-    has_watchlist: bool = False
-    # The watchlist's entries that name no paper, and those that cannot be read.
-    skipped: tuple[Notice, ...] = ()
-    broken: tuple[Notice, ...] = ()
-    # The arXiv ids in its scope that sync has learnt of, and has not got.
-    waiting: tuple[str, ...] = ()
-
-
-def read_collections(written: Iterable[CollectionSettings], project: Path) -> list[Collection]:
-    by_slug: dict[str, Collection] = {}
-    for settings in written:
-        files = [project / os.path.expanduser(settings.watchlist)] if settings.watchlist else []
-        scope = Scope.parse(settings.categories, settings.years)
-        watchlist = read_watchlist([], files)
-        collection = Collection(
-            name=" ".join(settings.name.split()),
-            slug=_slug(settings.name),
-            description=settings.description,
-            identifiers=watchlist.identifiers,
-            scope=scope if any(scope) else None,
-            has_watchlist=bool(files),
-            skipped=tuple(watchlist.skipped),
-            broken=tuple(watchlist.broken),
-        )
-        if by_slug.setdefault(collection.slug, collection) is not collection:
-            raise ConfigError(
-                f"The collections {by_slug[collection.slug].name!r} and {collection.name!r} would "
-                f"both be at /{routes.collection(collection.slug)}. Rename one."
-            )
-    return list(by_slug.values())
-
-
-def with_waiting(collections: list[Collection], content: Path) -> list[Collection]:
-    return [
-        item._replace(waiting=tuple(waiting_in(content, item.scope))) if item.scope else item
-        for item in collections
-    ]
-
-
-def named_collection(collections: list[Collection], typed: str) -> Collection:
-    """By its name in any letter case, or by its slug."""
-    for collection in collections:
-        if collection.slug == _slug(typed):
-            return collection
-    known = ", ".join(repr(collection.name) for collection in collections) or "none"
-    raise ConfigError(f"There is no collection {typed!r}. The settings have {known}.")
-
-
-def _slug(name: str) -> str:
-    """A name with no Latin letter or digit gives its hash."""
-    if not (folded := " ".join(unicodedata.normalize("NFKD", name.casefold()).split())):
-        raise ConfigError("A collection's name is empty. Give it one.")
-    unaccented = "".join(letter for letter in folded if not unicodedata.combining(letter))
-    slug = re.sub("[^a-z0-9]+", "-", unaccented).lstrip("-")[:SLUG_CHARACTERS].rstrip("-")
-    return slug or f"x-{sha256(folded.encode(errors='replace'))[:12]}"

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ..builder.pipeline import Options, build_site
 from ..builder.report import BuildError, BuildReport
+from ..config.locations import resolved
 from ..config.project import CONFIG_NAME, Config, require_content
 from ..config.settings import read_settings
 from ..errors import ConfigError, MirrorError
@@ -80,7 +81,7 @@ def _settings_files(project: Path) -> list[Path]:
         settings = read_settings(project / CONFIG_NAME)
         names += [*settings.trust.keys, *settings.trust.pith_keys]
         names += [collection.watchlist for collection in settings.collection]
-    return [project / os.path.expanduser(name) for name in names if name]
+    return [resolved(name, project) for name in names if name]
 
 
 def _listen(port: int, site: Path) -> PreviewServer:

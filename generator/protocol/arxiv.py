@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from .canonical import digest, text_digest
 from .documents import ArxivId
 from .identifiers import suffix_of
+from .verdict import Identity
 
 MOST_DOIS = 10
 JOURNAL_CHARACTERS = 1000
@@ -74,24 +75,32 @@ def submitted_at(metadata: Metadata) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def predicted_suffix(metadata: Metadata, version: int) -> str:
-    """Raises ValueError if the metadata has no category, or no date for version 1."""
+def predicted_identity(metadata: Metadata, version: int | None = None) -> Identity:
+    """By default, of the latest version. Raises ValueError with no category or no date for v1."""
     if not metadata.categories.strip():
         raise ValueError("it has no category")
     primary, *others = metadata.categories.split()
+    version = version or max(version_numbers(metadata), default=1)
     canonical_record = {
         "source": {"id": metadata.id, "kind": "arxiv", "version": version},
         "metadata": {
             "license": metadata.license or "",
             "primary_cat": primary,
-            "submitted_at": submitted_at(metadata),
+            "submitted_at": (submitted := submitted_at(metadata)),
             "cross_cats_sorted": sorted(others),
             "title_canon_sha256": text_digest(metadata.title),
             "abstract_canon_sha256": text_digest(metadata.abstract),
         },
         "schema_version": "1.0",
     }
-    return suffix_of(digest(canonical_record))
+    canonical_sha256 = digest(canonical_record)
+    return Identity.of(
+        {
+            "pith_number": f"pith:{submitted[:4]}:{suffix_of(canonical_sha256)}",
+            "canonical_sha256": canonical_sha256,
+            "canonical_record": canonical_record,
+        }
+    )
 
 
 def supplement_of(metadata: Metadata, *, abstract_sha256: str, signed_authors: str) -> Supplement:

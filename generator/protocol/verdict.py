@@ -45,18 +45,19 @@ class Verdict(Struct, frozen=True):
         return next((f"{c.name}: {c.detail}" for c in self.checks if c.outcome == "failed"), None)
 
 
-class Identity(Struct, frozen=True):
-    """What a record's canonical hash covers. The primary category comes first."""
+class Identity(Struct, frozen=True, array_like=True):
+    """One version of a paper, as its canonical hash covers it. The primary category comes first."""
 
     pith_number: str
     suffix: str
-    canonical_sha256: str
     arxiv_id: str
     version: int
     submitted_at: str
     categories: tuple[str, ...]
-    licence: str
-    abstract_sha256: str
+    # A mirror index does not give these.
+    canonical_sha256: str = ""
+    licence: str = ""
+    abstract_sha256: str = ""
 
     @property
     def versioned_id(self) -> str:

@@ -5,8 +5,9 @@ import stat
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from ..builder.output import Output, has_unexplained_loss
-from ..builder.pipeline import Built
+from ..builder.output import Output
+from ..builder.pipeline import would_empty
+from ..builder.report import Built
 from ..errors import ConfigError, MirrorError
 from ..format import routes
 from ..protocol.identifiers import Identifier
@@ -50,9 +51,7 @@ def publish(
             )
         if not replace:
             _require_room(target.branch, others, is_mirror=bool(ours), new=_built(output, changed))
-        if not built.report.records and has_unexplained_loss(
-            branch.suffixes(), read=branch.read, withheld=built.withheld, denylist=denylist
-        ):
+        if would_empty(built, branch.suffixes, branch.read, denylist):
             raise MirrorError(
                 f"The content holds no record, and {target.branch} does, so nothing was published. "
                 "To empty the mirror on purpose, delete that branch or its pith/ folder first."

@@ -18,7 +18,7 @@ import msgspec
 from ..config.scope import usual_spelling
 from ..errors import Notice
 from ..limits import MIB
-from ..protocol.arxiv import Metadata, predicted_suffix
+from ..protocol.arxiv import Metadata, predicted_identity
 from ..protocol.identifiers import plain_arxiv_id
 from .reader import BadDataError, Reader
 
@@ -35,7 +35,7 @@ _GROUPS = ("cs", "econ", "eess", "math", "q-bio", "q-fin", "stat")
 _FIELDS = ("id", "authors", "title", "categories", "abstract", "license", "doi", "journal-ref")
 
 
-class Page(NamedTuple):
+class Batch(NamedTuple):
     # The service's own day in UTC, as 2026-08-13. The next harvest starts from the first page's.
     day: str
     # Each predicts a number.
@@ -61,7 +61,7 @@ def set_name(category: str) -> str:
     return group if archive in _GROUPS else f"{group}:{archive}"
 
 
-async def list_records(reader: Reader, category: str, since: str = "") -> AsyncIterator[Page]:
+async def list_records(reader: Reader, category: str, since: str = "") -> AsyncIterator[Batch]:
     """The papers of a category or archive that changed on the day `since` or later.
 
     There is at least one page, and each costs one request. When a token has expired the list
@@ -139,11 +139,11 @@ def _error_in(reply: Element) -> ServiceError | None:
     return None if error is None else ServiceError(error.get("code", ""), error.text or "")
 
 
-def _page(reply: Element, *, is_last: bool) -> Page:
+def _page(reply: Element, *, is_last: bool) -> Batch:
     day = re.match(r"\s*([0-9]{4}-[0-9]{2}-[0-9]{2})T", reply.findtext("responseDate", ""))
     if not day:
         raise BadDataError("an OAI-PMH reply with no responseDate")
-    page = Page(day[1], [], [], is_last)
+    page = Batch(day[1], [], [], is_last)
     for record in reply.iterfind("*/record"):
         if record.find("header[@status='deleted']") is not None:
             continue
@@ -166,5 +166,5 @@ def _metadata(record: Element) -> Metadata:
         for item in raw.iterfind("version")
     ]
     metadata = msgspec.convert({**fields, "versions": versions}, Metadata)
-    predicted_suffix(metadata, 1)
+    predicted_identity(metadata)
     return metadata

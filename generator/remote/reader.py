@@ -9,8 +9,6 @@ from .. import limits
 from ..format import routes
 from ..system.files import read_limited
 
-DEPLOY_PAUSES_SECONDS = (1, 3)
-
 Item = TypeVar("Item")
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..content.arxiv import NAMED_BAD_LINES, BadLine, NotTextError, Wanted, read_lines
+from ..content.arxiv import NAMED_BAD_LINES, BadLine, IsWanted, NotTextError, read_lines
 from ..errors import Notice
 from ..limits import MIB
-from ..protocol.arxiv import Metadata, predicted_suffix
+from ..protocol.arxiv import Metadata, predicted_identity
 from ..system.files import shown
 from ..system.progress import Progress
 from .reader import BadDataError, TransportError
@@ -14,7 +14,7 @@ from .reader import BadDataError, TransportError
 LINES_A_REPORT = 1000
 
 
-def read_snapshot(path: Path, wanted: Wanted, progress: Progress) -> Iterator[Metadata | Notice]:
+def read_snapshot(path: Path, wanted: IsWanted, progress: Progress) -> Iterator[Metadata | Notice]:
     """The wanted papers, each of which predicts a number, and notices of the bad lines.
 
     `wanted` is given each line's arXiv id and categories, and should be cheap. A file that cannot
@@ -52,7 +52,7 @@ def read_snapshot(path: Path, wanted: Wanted, progress: Progress) -> Iterator[Me
 
 def _predicting(number: int, metadata: Metadata) -> Metadata | BadLine:
     try:
-        predicted_suffix(metadata, 1)
+        predicted_identity(metadata)
     except ValueError as error:
         return BadLine(number, str(error))
     return metadata

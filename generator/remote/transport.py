@@ -1,13 +1,17 @@
 """How a command reaches other hosts and waits for them. The command line makes it."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
+from ..config.locations import is_url
+from ..config.project import Config
 from ..config.settings import SyncSettings
 from ..system.clock import Clock
 from .http import open_host
-from .reader import Reader
+from .mirror import Mirror
+from .reader import FolderReader, Reader
 
 
 class Transport(NamedTuple):
@@ -18,10 +22,19 @@ class Transport(NamedTuple):
     clock: Clock = Clock()
 
     def open(
-        self, url: str, *, on_request: Callable[[], None] | None = None
+        self, location: str, *, on_request: Callable[[], None] | None = None
     ) -> AbstractAsyncContextManager[Reader]:
-        """`on_request` is called before each request, also a retry or a redirect."""
-        return open_host(url, self.settings, self.contact, clock=self.clock, on_request=on_request)
+        """A host or a folder. `on_request` is called before each request, retry and redirect."""
+        if not is_url(location):
+            return nullcontext(FolderReader(Path(location)))
+        return open_host(
+            location, self.settings, self.contact, clock=self.clock, on_request=on_request
+        )
+
+    @asynccontextmanager
+    async def open_mirror(self, location: str) -> AsyncIterator[Mirror]:
+        async with self.open(location) as reader:
+            yield Mirror(reader, self.clock)
 
     def open_slowly(
         self, url: str, *, seconds_a_request: float, on_request: Callable[[], None]
@@ -36,5 +49,6 @@ class Transport(NamedTuple):
             least_interval=seconds_a_request,
         )
 
-    async def pause(self, seconds: float) -> None:
-        await self.clock.sleep(seconds)
+
+def transport_of(config: Config, clock: Clock) -> Transport:
+    return Transport(config.settings.sync, config.settings.contact, clock)

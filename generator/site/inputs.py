@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..catalog.queries import Catalog, Totals
-from ..lists.watchlist import Collection
+from ..lists.collections import Collection
 from ..system.cache import checksum, code_checksum
 from .markdown.pages import Page, PageSources, navigation, render_pages
 from .theme import Theme
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .templating import Templates
 
 # All the code that a byte of the site depends on, beside that which the catalog does.
-RENDERING_CODE = ("site/**/*.py", "format/**/*.py", "builder/*.py", "config/scope.py", "version.py")
+RENDERING_CODE = ("site", "builder", "config/scope.py", "version.py")
 RENDERING_LIBRARIES = ("jinja2", "markdown_it", "markupsafe", "math_core", "yaml")
 
 

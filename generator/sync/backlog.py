@@ -15,10 +15,10 @@ import msgspec
 
 from ..catalog.queries import Catalog, Record
 from ..content.arxiv import BacklogFiles, Harvest, Waiting, decode_waiting, encode_waiting, part_of
-from ..content.paper import Paper
 from ..errors import MirrorError
-from ..protocol.arxiv import Metadata, supplement_of
+from ..protocol.arxiv import Metadata, predicted_identity, supplement_of
 from ..protocol.identifiers import ARXIV_ID
+from ..protocol.verdict import Identity
 
 # A later version can change the title or the abstract, and Pith may have read an earlier one.
 LINES_A_PAPER = 4
@@ -34,7 +34,7 @@ CREATE INDEX papers_by_part ON papers (part, name);
 
 _NAME = re.compile(rf"{ARXIV_ID}|pith:[A-Z2-7]+")
 _decode_line = msgspec.json.Decoder(Metadata).decode
-_decode_paper = msgspec.msgpack.Decoder(Paper).decode
+_decode_paper = msgspec.msgpack.Decoder(Identity).decode
 
 
 @contextmanager
@@ -71,11 +71,11 @@ class Backlog:
     def metadata(self, name: str) -> list[Metadata]:
         return list(map(_decode_line, self._lines(name)))
 
-    def paper(self, name: str) -> Paper | None:
+    def paper(self, name: str) -> Identity | None:
         row = self._db.execute("SELECT paper FROM papers WHERE name = ?", (name,)).fetchone()
         return _decode_paper(row[0]) if row and row[0] else None
 
-    def papers(self) -> Iterator[Paper]:
+    def papers(self) -> Iterator[Identity]:
         rows = self._db.execute("SELECT paper FROM papers WHERE paper NOTNULL ORDER BY name")
         return (_decode_paper(paper) for (paper,) in rows)
 
@@ -84,7 +84,7 @@ class Backlog:
         row = self._db.execute("SELECT first_asked FROM papers WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None
 
-    def learn(self, metadata: Metadata, paper: Paper) -> bool:
+    def learn(self, metadata: Metadata, paper: Identity) -> bool:
         """Take what arXiv says of a paper now, and say whether that is news."""
         name, line = paper.arxiv_id, msgspec.json.encode(metadata)
         before, lines = self.paper(name), self._lines(name)
@@ -104,7 +104,7 @@ class Backlog:
     def note_held(self, name: str) -> None:
         self._db.execute("UPDATE papers SET first_asked = NULL WHERE name = ?", (name,))
 
-    def keep_only(self, is_wanted: Callable[[str, Paper | None], bool]) -> None:
+    def keep_only(self, is_wanted: Callable[[str, Identity | None], bool]) -> None:
         """Forget the papers that are neither wanted nor held."""
         held = set(self._catalog.arxiv_ids())
 
@@ -160,12 +160,12 @@ class Backlog:
                 self.damaged.add(path)
 
     def _load_held(self, line: bytes) -> None:
-        paper = Paper.predicted(_decode_line(line))
+        paper = predicted_identity(_decode_line(line))
         self._set_lines(paper, [*self._lines(paper.arxiv_id), line])
 
     def _load_waiting(self, line: bytes) -> None:
         name, first_asked, lines = decode_waiting(line)
-        papers = [Paper.predicted(_decode_line(metadata)) for metadata in lines]
+        papers = [predicted_identity(_decode_line(metadata)) for metadata in lines]
         if any(paper.arxiv_id != name for paper in papers) or not _NAME.fullmatch(name):
             raise ValueError("not this paper's line")
         if papers:
@@ -176,7 +176,7 @@ class Backlog:
         row = self._db.execute("SELECT lines FROM lines WHERE name = ?", (name,)).fetchone()
         return row[0].splitlines() if row else []
 
-    def _set_lines(self, paper: Paper, lines: list[bytes]) -> None:
+    def _set_lines(self, paper: Identity, lines: list[bytes]) -> None:
         self._db.execute("REPLACE INTO lines VALUES (?, ?)", (paper.arxiv_id, _joined(lines)))
         self._set(paper.arxiv_id, "paper", msgspec.msgpack.encode(paper))
 
@@ -198,7 +198,7 @@ def _joined(lines: Iterable[bytes]) -> bytes:
 def _proven(record: Record, line: bytes) -> tuple[bool, bool]:
     supplement = supplement_of(
         _decode_line(line),
-        abstract_sha256=record.edition.abstract_sha256,
+        abstract_sha256=record.identity.abstract_sha256,
         signed_authors=record.text.authors,
     )
     return bool(supplement.abstract), bool(supplement.byline)

@@ -4,22 +4,21 @@ A file is sync's own if it lies in `synced/` under the name that its own hash gi
 needs no ledger, and nothing that an operator added or edited can be mistaken for ours.
 """
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from ..catalog.queries import Choice, choice_among
 from ..catalog.scan import OpenCatalog
-from ..catalog.schema import Held
+from ..catalog.schema import StoredFile
 from ..content.editions import Edition, Rank, Substance
 from ..protocol.canonical import sha256
 from ..protocol.events import INTEGRITY
 from ..protocol.identifiers import SUFFIX
 from ..protocol.verdict import Accepted
 from ..system.files import read_limited, write_whole
+from .report import Outcome
 
 SYNCED = "synced"
 _INCOMING = f"{SYNCED}/.incoming"
@@ -27,15 +26,14 @@ _OUR_NAME = re.compile(
     rf"{SYNCED}/([A-Z2-7]{{2}})/(?=\1)(?P<suffix>{SUFFIX})-(?P<hash>[0-9a-f]{{16}})\.json"
 )
 
-Outcome = Literal["added", "updated", "unchanged"]
-
 
 def path_for(edition: Edition) -> str:
-    return f"{SYNCED}/{edition.suffix[:2]}/{edition.suffix}-{edition.sha256[:16]}.json"
+    suffix = edition.identity.suffix
+    return f"{SYNCED}/{suffix[:2]}/{suffix}-{edition.sha256[:16]}.json"
 
 
-def is_ours(held: Held) -> bool:
-    return held.path == path_for(held.edition).encode()
+def is_ours(file: StoredFile) -> bool:
+    return file.path == path_for(file.edition).encode()
 
 
 def outcome_of(held: Choice | None, rank: Rank, substance: Substance) -> Outcome:
@@ -67,14 +65,16 @@ class SyncedFolder:
         self.damaged = frozenset(self._damaged_files)
 
     def held(self, suffix: str) -> Choice | None:
-        files = self.catalog.held(suffix)
+        files = self.catalog.files_of(suffix)
         return choice_among(files) if files else None
 
     def store(self, edition: Edition, accepted: Accepted) -> list[Path]:
         """Returns the damaged files that this one replaces."""
-        path, damaged = path_for(edition), self._damaged_files.pop(edition.suffix, [])
+        path, damaged = path_for(edition), self._damaged_files.pop(edition.identity.suffix, [])
         if path in damaged:
-            self._damaged_files[edition.suffix] = [other for other in damaged if other != path]
+            self._damaged_files[edition.identity.suffix] = [
+                other for other in damaged if other != path
+            ]
             damaged = [path]
         if not self.dry_run:
             # They go first: after a kill, a record that is held would not be fetched again.
@@ -87,8 +87,8 @@ class SyncedFolder:
 
     def fetched(self) -> Iterator[Edition]:
         """Each record that is here only because sync fetched it."""
-        for suffix in self.catalog.held_suffixes():
-            files = self.catalog.held(suffix)
+        for suffix in self.catalog.stored_suffixes():
+            files = self.catalog.files_of(suffix)
             if all(map(is_ours, files)):
                 yield files[0].edition
 
@@ -99,10 +99,10 @@ class SyncedFolder:
         (self._folder / _INCOMING).unlink(missing_ok=True)
         for suffix in pruned:
             # Oldest first, so that a kill cannot leave an older edition as the winner.
-            for file in sorted(self.catalog.held(suffix), key=lambda file: file.edition.rank):
+            for file in sorted(self.catalog.files_of(suffix), key=lambda file: file.edition.rank):
                 self._delete(file)
-        for suffix in self.catalog.held_suffixes(at_least=2):
-            winner, evidence = choice_among(files := self.catalog.held(suffix))
+        for suffix in self.catalog.stored_suffixes(at_least=2):
+            winner, evidence = choice_among(files := self.catalog.files_of(suffix))
             needed = {file.edition.sha256 for file in (winner, *evidence)}
             for file in filter(is_ours, files):
                 if file.edition.sha256 not in needed:
@@ -110,9 +110,7 @@ class SyncedFolder:
 
     def _find_damaged(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        sql = "SELECT path FROM files WHERE disposition IN ('rejected', 'skipped') ORDER BY path"
-        for (path,) in self.catalog.query(sql):
-            name = _OUR_NAME.fullmatch(os.fsdecode(path))
+        for name in map(_OUR_NAME.fullmatch, self.catalog.unverified_paths()):
             # A whole file is rejected too while its key is not trusted.
             if name and not self._hash_of(name[0]).startswith(name["hash"]):
                 found.setdefault(name["suffix"], []).append(name[0])
@@ -124,7 +122,7 @@ class SyncedFolder:
         except OSError:
             return ""
 
-    def _delete(self, file: Held) -> None:
+    def _delete(self, file: StoredFile) -> None:
         path = self._folder / path_for(file.edition)
         path.unlink(missing_ok=True)
         self.catalog.forget(file.path)

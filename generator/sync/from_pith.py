@@ -1,11 +1,12 @@
-"""Asking for one paper at a host that has Pith's routes and lists nothing."""
+"""Asking paper by paper, of hosts that have Pith's routes and list nothing."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
+from functools import partial
+from itertools import islice, takewhile
 
-from ..content.paper import Paper
+from ..content.editions import edition_of
 from ..format import routes
 from ..protocol.canonical import BadJsonError, parse
 from ..protocol.documents import text_at
@@ -18,23 +19,69 @@ from ..remote.reader import (
     MissingError,
     Reader,
     RefusedError,
+    SourceError,
     TransportError,
+    for_each,
 )
-from .intake import Intake, admit
+from .intake import Intake
+from .report import WHOLE_SOURCE
+from .schedule import BudgetSpentError, Question, Schedule
 
 REFUSALS_BEFORE_A_CHECK = 40
+# With fewer requests than this left for each at once, papers go one at a time. Otherwise a small
+# budget could end in the middle of them all.
+REQUESTS_KEPT_FOR_A_PAPER = 16
 
 
-class Question(NamedTuple):
-    """A paper, the numbers that its metadata predicts from the latest on, and those held of it."""
+async def ask_in_turn(hosts: list["PithHost"], schedule: Schedule, intake: Intake) -> None:
+    """Put each question of the schedule to every host. One that is down leaves `hosts`."""
+    tally, budget, one_at_a_time = intake.tally, schedule.budget, asyncio.Lock()
+    concurrency = intake.config.settings.sync.concurrency
+    ample = REQUESTS_KEPT_FOR_A_PAPER * concurrency * len(hosts)
+    # Asked for, but of a host whose refusals may yet turn out to be a block.
+    in_doubt: list[Identifier] = []
 
-    identifier: Identifier
-    predicted: Sequence[str]
-    held: Sequence[str]
-    is_watched: bool
+    async def on_each_host(action: Callable[[PithHost], Awaitable[None]]) -> None:
+        for host in list(hosts):
+            try:
+                await action(host)
+            except BudgetSpentError:
+                raise
+            except SourceError as error:
+                if host in hosts:
+                    hosts.remove(host)
+                    tally.fail(host.location, WHOLE_SOURCE, error)
+
+    async def ask(identifier: Identifier) -> None:
+        await on_each_host(partial(PithHost.ask, question=schedule.question(identifier)))
+
+    def note_asked(*identifiers: Identifier) -> None:
+        in_doubt.extend(identifiers)
+        if hosts and not any(host.is_in_doubt for host in hosts):
+            schedule.asked.update(in_doubt)
+            in_doubt.clear()
+
+    async def take_turn(identifier: Identifier) -> None:
+        if budget.left >= ample:
+            await ask(identifier)
+        else:
+            async with one_at_a_time:
+                await ask(identifier)
+                await on_each_host(PithHost.require_open)
+        note_asked(identifier)
+        intake.progress.advance()
+
+    # No other question may lead to a damaged record, if it is an earlier version.
+    for suffix in sorted(intake.folder.damaged.difference(tally.outcomes)):
+        await ask(Identifier(prefix=suffix))
+    queue = schedule.queue(budget)
+    intake.progress.stage("Asking for each paper", len(queue))
+    await for_each(takewhile(lambda _: hosts, queue), take_turn, concurrency)
+    await on_each_host(PithHost.require_open)
+    note_asked()
 
 
-class RoutedHost:
+class PithHost:
     """Tells a host that lacks a file from one that turns us away, since both may answer 403."""
 
     def __init__(self, location: str, reader: Reader, intake: Intake) -> None:
@@ -55,6 +102,16 @@ class RoutedHost:
         return self._served is not None
 
     async def ask(self, question: Question) -> None:
+        """A failure of one paper is tallied. That of the whole host is raised."""
+        try:
+            await self._ask(question)
+        except HostDownError:
+            raise
+        except SourceError as error:
+            self._intake.tally.found.add(question.identifier)
+            self._intake.tally.fail(self.location, question.identifier, error)
+
+    async def _ask(self, question: Question) -> None:
         """Take the latest version that the host has, and look at each held one again."""
         identifier, tried = question.identifier, set[str]()
 
@@ -79,7 +136,7 @@ class RoutedHost:
         if not self._refusals:
             return
         refusal = self._refusals[-1]
-        held = map(routes.bundle, islice(self._intake.folder.catalog.suffixes(), 1))
+        held = map(routes.bundle, islice(self._intake.catalog.suffixes(), 1))
         for route in filter(None, (self._served, routes.MIRRORS, routes.SIGNING_KEY, *held)):
             with suppress(MissingError):
                 await self._reader.read(route)
@@ -93,24 +150,27 @@ class RoutedHost:
         for route in choices if by_every_route else choices[:1]:
             with suppress(MissingError):
                 accepted = await self._document(route)
-                paper = Paper.of(accepted.identity)
+                paper = accepted.identity
                 if not identifier.names(paper.suffix, paper.arxiv_id, paper.version):
                     raise BadDataError(
                         f"the source sent another record: {accepted.identity.pith_number}, "
                         f"which is arXiv:{paper.arxiv_id}v{paper.version}"
                     )
-                if self._intake.wanted.has(paper) or paper.suffix in self._intake.folder.damaged:
-                    self._intake.take(accepted)
+                if (
+                    self._intake.plan.wanted.has(paper)
+                    or paper.suffix in self._intake.folder.damaged
+                ):
+                    self._intake.take(edition_of(accepted), accepted)
                 else:
-                    self._intake.leave_out(paper, "it is signed as a paper of another field")
+                    self._intake.tally.leave_out(paper, "it is signed as a paper of another field")
                 return paper.suffix
         return ""
 
     async def _document(self, route: str) -> Accepted:
         try:
-            return admit(await self._read(route), self._intake.keyring)
+            return self._intake.admit(await self._read(route))
         except DisagreementError:
-            return admit(await self._read(route), self._intake.keyring)
+            return self._intake.admit(await self._read(route))
 
     async def _resolve(self, identifier: Identifier) -> str | None:
         try:

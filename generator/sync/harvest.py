@@ -7,9 +7,8 @@ from pathlib import Path
 from ..config.locations import is_url
 from ..config.scope import Scope
 from ..content.arxiv import Harvest
-from ..content.paper import Paper
 from ..errors import Notice
-from ..protocol.arxiv import Metadata
+from ..protocol.arxiv import Metadata, predicted_identity
 from ..remote import oai
 from ..remote.reader import BadDataError, Reader, SourceError
 from ..remote.snapshot import read_snapshot
@@ -17,7 +16,7 @@ from ..remote.transport import Transport
 from .backlog import Backlog
 from .intake import Intake
 from .plan import Wanted
-from .report import WHOLE_SOURCE, Failure
+from .report import WHOLE_SOURCE
 from .schedule import Budget
 
 WATCHED = "watched"
@@ -43,10 +42,10 @@ class Harvester:
     def __init__(self, backlog: Backlog, intake: Intake, *, budget: Budget, today: date) -> None:
         self._backlog = backlog
         self._intake = intake
-        self._wanted = intake.wanted
+        self._wanted = intake.plan.wanted
         self._budget = budget
         self._today = today
-        self._held_or_watched = {*intake.folder.catalog.arxiv_ids(), *intake.wanted.arxiv_ids}
+        self._held_or_watched = {*intake.catalog.arxiv_ids(), *intake.plan.wanted.arxiv_ids}
 
     def harvest(self, location: str, transport: Transport) -> None:
         """What came before a failure is kept, and the day of its harvest stays as it was."""
@@ -56,7 +55,7 @@ class Harvester:
             else:
                 self._read_snapshot(Path(location))
         except SourceError as error:
-            self._intake.failures.append(Failure(location, WHOLE_SOURCE, str(error)))
+            self._intake.tally.fail(location, WHOLE_SOURCE, error)
 
     def _read_snapshot(self, path: Path) -> None:
         def may_be_wanted(arxiv_id: str, categories: list[str]) -> bool:
@@ -66,7 +65,7 @@ class Harvester:
 
         for item in read_snapshot(path, may_be_wanted, self._intake.progress):
             if isinstance(item, Notice):
-                self._note(item)
+                self._intake.tally.note(item)
             else:
                 self._learn(item)
 
@@ -99,13 +98,13 @@ class Harvester:
             days.append(_date(page.day))
             has_news |= sum(map(self._learn, page.records)) > 0
             for notice in page.unreadable:
-                self._note(notice)
+                self._intake.tally.note(notice)
             self._intake.progress.advance(len(page.records))
         if not last or has_news or (len(days) > 1 and (days[0] - _date(last)).days >= QUIET_DAYS):
             self._backlog.harvests[harvest] = str(days[0])
 
     async def _get_watched(self, service: Reader, url: str) -> None:
-        denies = self._intake.filters.denies
+        denies = self._intake.plan.filters.denies
         named = (item.arxiv_id for item in self._wanted.watched if not denies(item))
         unknown = [name for name in dict.fromkeys(named) if name and not self._backlog.paper(name)]
         self._intake.progress.stage("Asking arXiv for the watched papers", len(unknown))
@@ -117,19 +116,16 @@ class Harvester:
                 if metadata := await oai.get_record(service, arxiv_id):
                     self._learn(metadata)
             except BadDataError as error:
-                self._intake.failures.append(Failure(url, f"arXiv:{arxiv_id}", str(error)))
+                self._intake.tally.fail(url, f"arXiv:{arxiv_id}", error)
             self._intake.progress.advance()
 
     def _learn(self, metadata: Metadata) -> bool:
-        paper = Paper.predicted(metadata)
+        paper = predicted_identity(metadata)
         is_ours = paper.arxiv_id in self._held_or_watched or self._wanted.has(paper)
         # Another run's papers are kept current too, since the day of this harvest moves on.
         if is_ours or self._backlog.paper(paper.arxiv_id):
             return self._backlog.learn(metadata, paper)
         return False
-
-    def _note(self, notice: Notice) -> None:
-        self._intake.notes.append(f"{notice.path}: {notice.reason}")
 
 
 def _watching(backlog: Backlog, wanted: Wanted) -> list[Harvest]:

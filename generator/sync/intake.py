@@ -1,20 +1,18 @@
-"""The one way from any source into the content folder, and the tally of what came along it."""
+"""The one way from any source into the content folder."""
 
-from ..content.editions import Edition, edition_of, lost_events, lost_proofs, missing_items
-from ..content.paper import Paper
+from ..catalog.scan import OpenCatalog
+from ..config.project import Config
+from ..content.editions import Edition, lost_events, lost_proofs, missing_items
 from ..protocol.canonical import compact
-from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
+from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
 from ..protocol.verify import examine
 from ..remote.reader import BadDataError, DisagreementError
 from ..system.files import shown
 from ..system.progress import Progress
-from .folder import Outcome, SyncedFolder, outcome_of_edition
-from .plan import Filters, Wanted
-from .report import Failure
-
-_PRECEDENCE = ("unchanged", "updated", "added")
+from .folder import SyncedFolder, outcome_of_edition
+from .plan import Plan
+from .report import Outcome, Tally
 
 KIB = 1024
 # Anyone who passes a file on can pad what no signature covers. In a bundle that is only
@@ -25,103 +23,72 @@ RECORD_UNSIGNED_BYTES = 256 * KIB
 
 class Intake:
     def __init__(
-        self,
-        folder: SyncedFolder,
-        *,
-        keyring: Keyring,
-        wanted: Wanted,
-        filters: Filters,
-        concurrency: int,
-        progress: Progress,
+        self, catalog: OpenCatalog, plan: Plan, config: Config, progress: Progress
     ) -> None:
-        self.folder = folder
-        self.keyring = keyring
-        self.wanted = wanted
-        self.filters = filters
-        self.concurrency = concurrency
+        self.catalog = catalog
+        self.plan = plan
+        self.config = config
         self.progress = progress
-        self.outcomes: dict[str, Outcome] = {}
+        self.folder = SyncedFolder(catalog, dry_run=plan.dry_run)
+        self.tally = Tally(plan.wanted)
         # Of each updated record, the edition that was held when the run began.
         self.replaced: dict[str, Edition] = {}
-        self.filtered: set[str] = set()
-        # What the sources that are kept whole list.
-        self.offered: set[str] = set()
-        # Such sources that gave no index, and may only be out of order.
-        self.unlisted: list[str] = []
-        # The watched papers that came or failed, and those that were kept out, with the reason.
-        self.found: set[Identifier] = set()
-        self.left_out: dict[Identifier, str] = {}
-        # The arXiv ids of which a source had any version.
-        self.papers_seen: set[str] = set()
-        self.failures: list[Failure] = []
-        self.notes: list[str] = []
 
-    def allows(self, paper: Paper) -> bool:
-        if objection := self.filters.objection(paper):
-            self.leave_out(paper, objection)
+    def admit(self, data: bytes) -> Accepted:
+        """Verify a download, and refuse one that was padded."""
+        accepted = _verified(data, self.config.keyring)
+        if isinstance(accepted, Bundle):
+            _require_unpadded(accepted.document["bundle_signature"], BUNDLE_UNSIGNED_BYTES)
+        else:
+            # The title counts too, since its hash ignores spacing.
+            _require_unpadded([accepted.text, accepted.document["receipt"]], RECORD_UNSIGNED_BYTES)
+            # A record is stored as we rebuild it, and a build will judge those bytes.
+            _verified(accepted.published, self.config.keyring)
+        return accepted
+
+    def allows(self, paper: Identity) -> bool:
+        if objection := self.plan.filters.objection(paper):
+            self.tally.leave_out(paper, objection)
         return not objection
 
-    def leave_out(self, paper: Paper, reason: str) -> None:
-        self.filtered.add(paper.suffix)
-        self.papers_seen.add(paper.arxiv_id)
-        self.left_out |= dict.fromkeys(self.wanted.naming(paper), reason)
-
-    def take(self, accepted: Accepted) -> None:
-        edition = edition_of(accepted)
+    def take(self, edition: Edition, accepted: Accepted) -> None:
+        """Store an edition if it is news."""
         # An index may have lied about what the filters look at.
-        if not self.allows(paper := Paper.of(edition)):
+        if not self.allows(paper := edition.identity):
             return
-        held = self.folder.held(edition.suffix)
-        outcome = outcome_of_edition(held, edition)
-        self.count(paper, outcome)
+        held = self.folder.held(paper.suffix)
+        self.count(paper, outcome := outcome_of_edition(held, edition))
         if outcome == "unchanged":
             return
         self.store(edition, accepted)
         if held:
             before = held.winner.edition
-            self.replaced.setdefault(edition.suffix, before)
+            self.replaced.setdefault(paper.suffix, before)
             if missing_items(before, edition):
-                self.notes.append(_evidence_note(before, edition))
+                self.tally.notes.append(_evidence_note(before, edition))
 
     def store(self, edition: Edition, accepted: Accepted) -> None:
         for path in self.folder.store(edition, accepted):
-            done = "Would repair" if self.folder.dry_run else "Repaired"
-            self.notes.append(
-                f"{done} {edition.pith_number} with a fresh copy: "
+            done = "Would repair" if self.plan.dry_run else "Repaired"
+            self.tally.notes.append(
+                f"{done} {edition.identity.pith_number} with a fresh copy: "
                 f"{shown(path)} was damaged on disk."
             )
 
-    def count(self, paper: Paper, outcome: Outcome) -> None:
-        self.papers_seen.add(paper.arxiv_id)
-        self.found.update(self.wanted.naming(paper))
-        if outcome == "added" and paper.suffix in self.folder.damaged:
-            outcome = "updated"
-        self.outcomes[paper.suffix] = max(
-            outcome, self.outcomes.get(paper.suffix, outcome), key=_PRECEDENCE.index
-        )
+    def count(self, paper: Identity, outcome: Outcome) -> None:
+        is_repair = outcome == "added" and paper.suffix in self.folder.damaged
+        self.tally.count(paper, "updated" if is_repair else outcome)
 
 
 def _evidence_note(older: Edition, newer: Edition) -> str:
     losses = (lost_events(older, newer), "events"), (lost_proofs(older, newer), "timestamp proofs")
     lost = " and ".join(f"{count} of the {kind}" for count, kind in losses if count)
-    edition = f"new edition of {newer.pith_number}"
+    edition = f"new edition of {newer.identity.pith_number}"
     return (
         f"Warning: the {edition} lacks a valid copy of {lost} held here. "
         if lost
         else f"The {edition} replaces its graph snapshot. "
     ) + "The older bundle is kept as evidence."
-
-
-def admit(data: bytes, keyring: Keyring) -> Accepted:
-    accepted = _verified(data, keyring)
-    if isinstance(accepted, Bundle):
-        _require_unpadded(accepted.document["bundle_signature"], BUNDLE_UNSIGNED_BYTES)
-    else:
-        # The title counts too, since its hash ignores spacing.
-        _require_unpadded([accepted.text, accepted.document["receipt"]], RECORD_UNSIGNED_BYTES)
-        # A record is stored as we rebuild it, and a build will judge those bytes.
-        _verified(accepted.published, keyring)
-    return accepted
 
 
 def _verified(data: bytes, keyring: Keyring) -> Accepted:

@@ -1,18 +1,17 @@
 """What one run is to do, from the settings and the command line. Nothing is fetched here."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ..config.locations import is_url, web_address
+from ..config.locations import is_url, mirror_location, resolved, web_address
+from ..config.project import Config
 from ..config.scope import Scope
-from ..config.settings import SyncSettings
-from ..content.paper import Paper
 from ..errors import ConfigError, Notice
-from ..format import routes
-from ..lists.watchlist import Collection, Watchlist, read_watchlist
+from ..lists.collections import Collection, read_collections
+from ..lists.watchlist import Watchlist, read_watchlist
 from ..protocol.identifiers import ORIGIN, Identifier, Selection
+from ..protocol.verdict import Identity
 
 DENIED = "it is on the denylist"
 
@@ -29,13 +28,13 @@ class Wanted:
     def __bool__(self) -> bool:
         return bool(self.watched or self.fields)
 
-    def naming(self, paper: Paper) -> list[Identifier]:
+    def naming(self, paper: Identity) -> list[Identifier]:
         return self._selection.naming(paper.suffix, paper.arxiv_id, paper.version)
 
-    def has_in_a_field(self, paper: Paper) -> bool:
+    def has_in_a_field(self, paper: Identity) -> bool:
         return any(field.has(paper.categories, paper.submitted_at) for field in self.fields)
 
-    def has(self, paper: Paper) -> bool:
+    def has(self, paper: Identity) -> bool:
         return bool(self.naming(paper)) or self.has_in_a_field(paper)
 
 
@@ -52,7 +51,7 @@ class Filters:
         version = identifier.version or 0
         return bool(self._denied.naming(identifier.prefix, identifier.arxiv_id, version))
 
-    def objection(self, paper: Paper) -> str:
+    def objection(self, paper: Identity) -> str:
         """Why the paper is kept out, or ""."""
         if self._denied.naming(paper.suffix, paper.arxiv_id, paper.version):
             return DENIED
@@ -73,7 +72,6 @@ class Request(NamedTuple):
     arxiv: str | None = None
     budget: int | None = None
     prune: bool = False
-    prune_limit: int | None = None
     dry_run: bool = False
 
 
@@ -100,30 +98,19 @@ class Plan(NamedTuple):
     unasked: list[str]
     arxiv: str
     budget: int | None
-    missing: Literal["fail", "wait"]
-    concurrency: int
     prune: bool
-    prune_limit: int
     dry_run: bool
 
 
-def plan_sync(
-    request: Request,
-    settings: SyncSettings,
-    *,
-    collections: Sequence[Collection],
-    denylist: tuple[Identifier, ...],
-    project: Path,
-    content: Path,
-) -> Plan:
+def plan_sync(request: Request, config: Config) -> Plan:
+    settings, collections = config.settings.sync, read_collections(config)
     named, configured = read_watchlist(request.identifiers, []), Watchlist()
     lists: list[Watchlist | Collection] = [named]
     if request.prune or not request.identifiers:
-        files = [project / os.path.expanduser(name) for name in settings.watchlists]
-        lists += [configured := read_watchlist([], files), *collections]
+        lists += [configured := read_watchlist([], config.watchlists), *collections]
     collected = _fields(collection.scope for collection in collections if collection.scope)
     scope = Scope.parse(request.categories or settings.categories, request.years or settings.years)
-    arxiv = _arxiv(request, settings, project)
+    arxiv = _arxiv(request, config)
 
     fields = [*collected, *_fields([scope] if arxiv else [])]
     own_scope = Scope.parse(settings.categories, settings.years)
@@ -140,51 +127,35 @@ def plan_sync(
 
     # A watchlist that was meant to name papers and names none must not turn into "everything".
     is_narrowed = _is_given(configured)
-    sources = _sources(
-        request,
-        settings,
-        is_narrowed=is_narrowed,
-        can_ask=bool(wanted.watched or (arxiv and wanted.fields)),
-        project=project,
-        content=content,
-    )
+    can_ask = bool(wanted.watched or (arxiv and wanted.fields))
+    sources = _sources(request, config, is_narrowed=is_narrowed, can_ask=can_ask)
     unasked = []
     if request.prune and request.identifiers:
         asked = {source.location for source in sources if wanted}
         whole = (*settings.mirrors, *(() if is_narrowed else settings.sources))
-        unasked = [name for name in whole if _location(name, project, content) not in asked]
+        unasked = [name for name in whole if _location(name, config.project, config) not in asked]
     return Plan(
         sources=[source for source in dict.fromkeys(sources) if source.is_copied_whole or wanted],
         wanted=wanted,
         kept=Wanted(_merged(lists), kept_fields),
-        filters=Filters(scope, denylist, Wanted(_merged(collections), collected)),
+        filters=Filters(scope, config.denylist, Wanted(_merged(collections), collected)),
         skipped=list(dict.fromkeys(notice for listed in lists for notice in listed.skipped)),
         broken=list(dict.fromkeys(notice for listed in lists for notice in listed.broken)),
         unasked=unasked,
         arxiv=arxiv if wanted.arxiv_ids or wanted.fields else "",
         budget=request.budget or settings.budget,
-        missing=settings.missing,
-        concurrency=settings.concurrency,
         prune=request.prune,
-        prune_limit=settings.prune_limit if request.prune_limit is None else request.prune_limit,
         dry_run=request.dry_run,
     )
 
 
-def _sources(
-    request: Request,
-    settings: SyncSettings,
-    *,
-    is_narrowed: bool,
-    can_ask: bool,
-    project: Path,
-    content: Path,
-) -> list[Source]:
+def _sources(request: Request, config: Config, *, is_narrowed: bool, can_ask: bool) -> list[Source]:
     """`can_ask` says whether there is anything to ask of a host that lists nothing."""
+    settings, project = config.settings.sync, config.project
 
     def source(name: str, base: Path, *, is_whole: bool, may_lack_index: bool = can_ask) -> Source:
         return Source(
-            _location(name, base, content),
+            _location(name, base, config),
             is_copied_whole=is_whole and not request.identifiers,
             is_kept_whole=is_whole,
             may_lack_index=may_lack_index,
@@ -219,21 +190,18 @@ def _fields(scopes: Iterable[Scope]) -> list[Scope]:
     return [scope for scope in scopes if scope.categories]
 
 
-def _arxiv(request: Request, settings: SyncSettings, project: Path) -> str:
+def _arxiv(request: Request, config: Config) -> str:
     if request.arxiv is not None:
         name, base = request.arxiv.strip(), Path()
     else:
-        name, base = "" if request.sources else settings.arxiv.strip(), project
+        name, base = "" if request.sources else config.settings.sync.arxiv.strip(), config.project
     if is_url(name):
         address = web_address(name, "arXiv's address")
         return address if name.endswith("/") else address.removesuffix("/")
-    return name and str(base / os.path.expanduser(name))
+    return name and str(resolved(name, base))
 
 
-def _location(name: str, base: Path, content: Path) -> str:
-    if is_url(name):
-        return web_address(name.strip().removesuffix(routes.INDEX), "The source")
-    folder = Path(os.path.realpath(base / os.path.expanduser(name)))
-    if not name.strip() or folder == content:
-        raise ConfigError(f"The source {name!r} is empty or is the content folder itself.")
-    return str(folder)
+def _location(name: str, base: Path, config: Config) -> str:
+    if (location := mirror_location(name, base, "The source")) == str(config.content):
+        raise ConfigError(f"The source {name!r} is the content folder itself.")
+    return location

@@ -1,15 +1,25 @@
-"""What a sync says that it did."""
+"""The tally of a sync as it runs, and the report that it ends with."""
 
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 from msgspec import Struct
 
+from ..errors import Notice
 from ..format.log.entries import LogEntry
+from ..protocol.identifiers import Identifier
+from ..protocol.verdict import Identity
 from ..system.clock import utc_now
+from ..system.files import write_whole
+from .plan import Wanted
 
 LAST_SYNC = "last-sync.json"
 WHOLE_SOURCE = "the whole source"
+# Of two outcomes for one record, the later in this list counts.
+Outcome = Literal["unchanged", "updated", "added"]
 
 
 class Failure(Struct, frozen=True):
@@ -23,6 +33,43 @@ class Absence(Struct, frozen=True):
 
     item: str
     reason: str
+
+
+@dataclass
+class Tally:
+    """What has become of each paper so far in a run."""
+
+    wanted: Wanted
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    filtered: set[str] = field(default_factory=set)
+    # The watched papers that came or failed, and those that were kept out, with the reason.
+    found: set[Identifier] = field(default_factory=set)
+    left_out: dict[Identifier, str] = field(default_factory=dict)
+    # The arXiv ids of which a source had any version.
+    papers_seen: set[str] = field(default_factory=set)
+    # What the sources that are kept whole list.
+    offered: set[str] = field(default_factory=set)
+    # Such sources that gave no index, and may only be out of order.
+    unlisted: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def count(self, paper: Identity, outcome: Outcome) -> None:
+        self.papers_seen.add(paper.arxiv_id)
+        self.found.update(self.wanted.naming(paper))
+        so_far = self.outcomes.get(paper.suffix, outcome)
+        self.outcomes[paper.suffix] = max(outcome, so_far, key=get_args(Outcome).index)
+
+    def leave_out(self, paper: Identity, reason: str) -> None:
+        self.filtered.add(paper.suffix)
+        self.papers_seen.add(paper.arxiv_id)
+        self.left_out |= dict.fromkeys(self.wanted.naming(paper), reason)
+
+    def fail(self, source: str, item: object, reason: object) -> None:
+        self.failures.append(Failure(source, str(item), str(reason)))
+
+    def note(self, notice: Notice) -> None:
+        self.notes.append(f"{notice.path}: {notice.reason}")
 
 
 class SyncReport(Struct):
@@ -49,6 +96,42 @@ def note_success(cache: Path, report: SyncReport) -> None:
         "finished_at": utc_now(),
         **{name: getattr(report, name) for name in ("added", "updated", "unchanged", "pruned")},
     }
-    temporary = cache / f"{LAST_SYNC}.new"
-    temporary.write_bytes(msgspec.json.encode(record) + b"\n")
-    temporary.replace(cache / LAST_SYNC)
+    write_whole(
+        cache / LAST_SYNC, msgspec.json.encode(record) + b"\n", incoming=cache / ".incoming"
+    )
+
+
+class Absences(NamedTuple):
+    waiting: list[Absence]
+    waiting_count: int
+    left_out: list[Absence]
+
+
+def report_of(
+    tally: Tally,
+    absences: Absences,
+    *,
+    pruned: list[str],
+    history: list[LogEntry],
+    dry_run: bool,
+    budget_spent: bool,
+) -> SyncReport:
+    counts = Counter(tally.outcomes.values())
+    changes = {suffix: str(done) for suffix, done in tally.outcomes.items() if done != "unchanged"}
+    return SyncReport(
+        dry_run=dry_run,
+        added=counts["added"],
+        updated=counts["updated"],
+        unchanged=counts["unchanged"],
+        failed=len(tally.failures),
+        filtered=len(tally.filtered),
+        pruned=len(pruned),
+        changes=dict(sorted((changes | dict.fromkeys(pruned, "pruned")).items())),
+        failures=sorted(tally.failures, key=lambda failure: (failure.source, failure.item)),
+        notes=tally.notes,
+        history=history,
+        waiting=absences.waiting,
+        waiting_count=absences.waiting_count,
+        left_out=absences.left_out,
+        budget_spent=budget_spent,
+    )

@@ -1,25 +1,25 @@
-"""The papers that a run asks for one by one, in their order, and what became of each."""
+"""Which papers a run asks for one by one, in what order, and why some did not come."""
 
 import hashlib
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from enum import IntEnum
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..content.paper import Paper
+from ..catalog.listings import named_by
 from ..format import routes
-from ..protocol.arxiv import predicted_suffix, version_numbers
+from ..protocol.arxiv import predicted_identity, version_numbers
 from ..protocol.identifiers import Identifier
+from ..protocol.verdict import Identity
 from ..remote.reader import HostDownError
 from .backlog import Backlog
-from .from_pith import Question
 from .intake import Intake
 from .plan import DENIED, Plan
-from .report import WHOLE_SOURCE, Absence, Failure
+from .report import WHOLE_SOURCE, Absence, Absences, Failure
 
 # How many of a paper's latest versions get a predicted number.
 PREDICTED_VERSIONS = 20
@@ -34,6 +34,15 @@ LISTED_FIELD_PAPERS = 500
 NEVER_CAME = "no source has it"
 GONE = "it is held here, but its source no longer has it"
 NOT_ASKED = "its turn has not come yet"
+
+
+class Question(NamedTuple):
+    """A paper, the numbers that its metadata predicts from the latest on, and those held of it."""
+
+    identifier: Identifier
+    predicted: Sequence[str]
+    held: Sequence[str]
+    is_watched: bool
 
 
 class BudgetSpentError(HostDownError):
@@ -84,20 +93,23 @@ def name_of(identifier: Identifier) -> str:
     return identifier.arxiv_id or str(identifier)
 
 
-class Agenda:
-    def __init__(self, backlog: Backlog, intake: Intake, today: date) -> None:
+class Schedule:
+    def __init__(self, backlog: Backlog, intake: Intake, budget: Budget, today: date) -> None:
+        self.budget = budget
         self._backlog = backlog
         self._intake = intake
-        self._catalog = intake.folder.catalog
-        self._wanted = intake.wanted
+        self._catalog = intake.catalog
+        self._wanted = intake.plan.wanted
         self._today = today
         # Those for which every source that works has given its answer.
         self.asked: set[Identifier] = set()
-        for identifier in filter(intake.filters.denies, intake.wanted.watched):
-            intake.left_out[identifier] = DENIED
+        for identifier in filter(intake.plan.filters.denies, intake.plan.wanted.watched):
+            intake.tally.left_out[identifier] = DENIED
 
     def queue(self, budget: Budget) -> list[Identifier]:
-        watched = [item for item in self._wanted.watched if not self._intake.filters.denies(item)]
+        watched = [
+            item for item in self._wanted.watched if not self._intake.plan.filters.denies(item)
+        ]
         if not budget.is_limited:
             return [*watched, *self.field_papers()]
         turns = ((self._turn(item), item) for item in chain(watched, self.field_papers()))
@@ -124,13 +136,8 @@ class Agenda:
             if (identifier := Identifier(arxiv_id=arxiv_id)) not in self._wanted.watched:
                 yield identifier
 
-    def held(self, identifier: Identifier) -> list[Paper]:
-        if identifier.prefix:
-            records = self._catalog.starting_with(identifier.prefix)
-        else:
-            records = self._catalog.versions(identifier.arxiv_id)
-        papers = (Paper.of(record.edition) for record in records)
-        return [paper for paper in papers if identifier.version in (None, paper.version)]
+    def held(self, identifier: Identifier) -> list[Identity]:
+        return named_by(self._catalog, identifier)
 
     def first_asked(self, identifier: Identifier) -> str | None:
         return self._backlog.first_asked(name_of(identifier))
@@ -143,7 +150,7 @@ class Agenda:
                 version,
                 version_numbers(line)[0] == version,
                 position,
-                predicted_suffix(line, version),
+                predicted_identity(line, version).suffix,
             )
             for position, line in enumerate(lines)
             for version in version_numbers(line)[:PREDICTED_VERSIONS]
@@ -165,8 +172,8 @@ class Agenda:
             else:
                 self._backlog.note_held(name)
 
-    def _is_in_a_field(self, paper: Paper) -> bool:
-        return self._wanted.has_in_a_field(paper) and not self._intake.filters.objection(paper)
+    def _is_in_a_field(self, paper: Identity) -> bool:
+        return self._wanted.has_in_a_field(paper) and not self._intake.plan.filters.objection(paper)
 
     def _turn(self, identifier: Identifier) -> tuple[Urgency, float]:
         first_asked, is_held = self.first_asked(identifier), bool(self.held(identifier))
@@ -176,40 +183,34 @@ class Agenda:
         return turn(str(identifier), today=self._today, waiting_since=since)
 
 
-class Absences(NamedTuple):
-    failures: list[Failure]
-    waiting: list[Absence]
-    waiting_count: int
-    left_out: list[Absence]
-
-
-def absences_of(plan: Plan, intake: Intake, agenda: Agenda) -> Absences:
-    watched = plan.wanted.watched
+def absences_of(intake: Intake, schedule: Schedule) -> Absences:
+    """Why each wanted paper that did not come did not. Some of them count as failures."""
+    plan, tally, watched = intake.plan, intake.tally, intake.plan.wanted.watched
 
     def absence(identifier: Identifier, reason: str) -> Absence:
         key = watched.get(identifier)
         return Absence(key, f"{identifier}: {reason}") if key else Absence(str(identifier), reason)
 
-    absent = [identifier for identifier in watched if identifier not in intake.found]
-    left_out = [absence(item, intake.left_out[item]) for item in absent if item in intake.left_out]
-    if not _has_every_answer(plan, intake.failures):
-        return Absences([], [], 0, left_out)
+    absent = [identifier for identifier in watched if identifier not in tally.found]
+    left_out = [absence(item, tally.left_out[item]) for item in absent if item in tally.left_out]
+    if not _has_every_answer(plan, tally.failures):
+        return Absences([], 0, left_out)
 
-    failures, waiting = [], []
+    waiting = []
     for identifier in absent:
-        if identifier not in intake.left_out and (reason := _reason(identifier, agenda)):
-            if plan.missing == "fail" and identifier in agenda.asked:
-                failures.append(Failure("watchlist", str(identifier), reason))
+        if identifier not in tally.left_out and (reason := _reason(identifier, schedule)):
+            if intake.config.settings.sync.missing == "fail" and identifier in schedule.asked:
+                tally.fail("watchlist", identifier, reason)
             else:
                 waiting.append(absence(identifier, reason))
     count, room = len(waiting), len(waiting) + LISTED_FIELD_PAPERS
-    for identifier in agenda.field_papers():
-        has_answer = identifier.arxiv_id in intake.papers_seen or identifier in intake.found
-        if not has_answer and (reason := _reason(identifier, agenda)):
+    for identifier in schedule.field_papers():
+        has_answer = identifier.arxiv_id in tally.papers_seen or identifier in tally.found
+        if not has_answer and (reason := _reason(identifier, schedule)):
             count += 1
             if len(waiting) < room or reason == GONE:
                 waiting.append(absence(identifier, reason))
-    return Absences(failures, waiting, count, left_out)
+    return Absences(waiting, count, left_out)
 
 
 def _has_every_answer(plan: Plan, failures: list[Failure]) -> bool:
@@ -222,8 +223,8 @@ def _has_every_answer(plan: Plan, failures: list[Failure]) -> bool:
     )
 
 
-def _reason(identifier: Identifier, agenda: Agenda) -> str:
-    is_asked = identifier in agenda.asked
-    if agenda.held(identifier):
+def _reason(identifier: Identifier, schedule: Schedule) -> str:
+    is_asked = identifier in schedule.asked
+    if schedule.held(identifier):
         return GONE if is_asked else ""
-    return NEVER_CAME if is_asked or agenda.first_asked(identifier) else NOT_ASKED
+    return NEVER_CAME if is_asked or schedule.first_asked(identifier) else NOT_ASKED

@@ -13,8 +13,6 @@ import msgspec
 
 from ..errors import MirrorError
 from .files import remove
-from .folders import locked
-from .progress import Progress
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -26,27 +24,26 @@ def checksum(value: Any) -> bytes:
 
 @cache
 def code_checksum(parts: tuple[str, ...], libraries: tuple[str, ...]) -> bytes:
-    """Changes with the modules that `parts` match, and when a library is installed anew."""
-    sources = [path.read_bytes() for part in parts for path in sorted(_PACKAGE.glob(part))]
+    """Changes with these packages and modules of ours, and when a library is installed anew."""
+    sources = [path.read_bytes() for part in parts for path in _source_files(_PACKAGE / part)]
     specs = filter(None, map(find_spec, libraries))
     return checksum((sources, [Path(s.origin).stat().st_ctime_ns for s in specs if s.origin]))
 
 
-@contextmanager
-def cache_folder(folder: Path, progress: Progress) -> Iterator[None]:
-    if not folder.is_dir():
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / ".gitignore").write_bytes(b"*\n")
-    with locked(folder, progress):
-        yield
+def _source_files(part: Path) -> list[Path]:
+    """One that has moved cannot be read, and so does not go unnoticed."""
+    return sorted(part.rglob("*.py")) if part.is_dir() else [part]
 
 
 @contextmanager
-def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
-    """One transaction. SQLite misses most damage to values, so a hash is kept beside it."""
-    hash_file = path.with_suffix(".sha256")
+def database(path: Path, schema: str, rules: bytes = b"") -> Iterator[sqlite3.Connection]:
+    """One transaction. It starts empty if it was made with another schema or under other `rules`.
+
+    SQLite misses most damage to values, so a hash is kept beside it.
+    """
+    hash_file, version = path.with_suffix(".sha256"), schema.encode() + rules
     try:
-        if not _intact(path, hash_file, schema):
+        if not _intact(path, hash_file, version):
             discard(path)
         header = _header(path) if hash_file.exists() else None
         with closing(sqlite3.connect(path, isolation_level=None)) as connection:
@@ -59,7 +56,7 @@ def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
             yield connection
             connection.execute("COMMIT")
         if _header(path) != header:
-            hash_file.write_bytes(_file_hash(path, schema))
+            hash_file.write_bytes(_file_hash(path, version))
     except sqlite3.Error as error:
         raise MirrorError(
             f"{path}: {error}. Check the free space; the cache folder is safe to delete."
@@ -84,12 +81,12 @@ def remember(connection: sqlite3.Connection, name: str, value: bytes | str | int
     return True
 
 
-def _intact(path: Path, hash_file: Path, schema: str) -> bool:
+def _intact(path: Path, hash_file: Path, version: bytes) -> bool:
     with suppress(OSError, sqlite3.Error):
         # Reading rolls back what a killed run left half done.
         with closing(sqlite3.connect(path)) as connection:
             connection.execute("SELECT count(*) FROM memo")
-        return hash_file.read_bytes() == _file_hash(path, schema)
+        return hash_file.read_bytes() == _file_hash(path, version)
     return False
 
 
@@ -99,8 +96,8 @@ def _header(path: Path) -> bytes:
         return file.read(100)
 
 
-def _file_hash(path: Path, schema: str) -> bytes:
+def _file_hash(path: Path, version: bytes) -> bytes:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(schema.encode())
+    digest.update(version)
     return digest.hexdigest().encode()

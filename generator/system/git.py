@@ -1,4 +1,4 @@
-"""Running git in the project, and in a scratch repository that leaves the project's alone."""
+"""Running git."""
 
 import os
 import subprocess

@@ -2,14 +2,30 @@ import json
 import os
 import random
 import shutil
+import subprocess
+import sys
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import markupsafe
 import pith_mirror
 import pytest
+from pith_mirror.builder import pipeline, update
 from pith_mirror.builder.update import Update
-from pith_mirror.site import inputs
+from pith_mirror.catalog import queries, scan
+from pith_mirror.catalog.queries import Catalog
+from pith_mirror.catalog.scan import VERIFYING_CODE
+from pith_mirror.format import index
+from pith_mirror.format.log.notes import LogKey
+from pith_mirror.history.keys import KEY_VARIABLE
+from pith_mirror.site.families import changes as change_pages
+from pith_mirror.site.families import lookup, search
+from pith_mirror.site.inputs import RENDERING_CODE
+from pith_mirror.site.views import paging
+from pith_mirror.system import workers
 
+from ..history.support import seal
 from ..support.arxiv import snapshot_line
 from ..support.cases import OTHER, PAPER, STRANGER
 from ..support.corpus import document, paper, write_corpus
@@ -114,9 +130,9 @@ def test_an_edit_that_keeps_size_and_time_is_still_caught(mirror):
 
 def test_a_file_swapped_between_the_passes_is_not_published(mirror, monkeypatch):
     [file] = mirror.add(SIGNER.bundle())
-    real = inputs.load_theme
+    real = pipeline.load_theme
     swap = encoded(STRANGER.bundle())
-    monkeypatch.setattr(inputs, "load_theme", lambda p: (file.write_bytes(swap), real(p))[1])
+    monkeypatch.setattr(pipeline, "load_theme", lambda p: (file.write_bytes(swap), real(p))[1])
     with pytest.raises(pith_mirror.BuildError, match="changed after it was verified"):
         pith_mirror.build(mirror.folder, search=False)
     assert tree(mirror.site) == {}
@@ -144,9 +160,22 @@ def test_new_code_verifies_or_renders_again_only_if_it_could_change_the_result(m
     assert build_after_editing("protocol/verify.py") == (1, True)
 
 
+@pytest.mark.parametrize(
+    ("module", "covered"),
+    [("history.tables", VERIFYING_CODE), ("builder.pipeline", VERIFYING_CODE + RENDERING_CODE)],
+)
+def test_the_cache_knows_all_the_code_that_its_contents_depend_on(module, covered):
+    script = f"import sys, pith_mirror.{module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    parts = {name.split(".")[1] for name in loaded if name.startswith("pith_mirror.")}
+    # What these read is an input with a checksum of its own.
+    inputs = {"config", "errors", "lists", "system", "version"}
+    assert parts - inputs <= {part.removesuffix(".py") for part in covered}
+
+
 def test_the_number_of_jobs_changes_nothing(mirror):
     write_corpus(mirror.content, range(230), varied=True)
-    mirror.build("--jobs", 3, "--base-url", BASE_URL)
+    mirror.build("--jobs", 3, "--base-url", BASE_URL, env=None)
     assert tree(mirror.site) == tree(clean_build(mirror, search=False, base_url=BASE_URL))
 
 
@@ -166,6 +195,9 @@ def test_a_cache_from_another_content_or_output_folder_does_no_harm(mirror, tmp_
     intruder.build("--output", mirror.site)
     mirror.build()
     assert tree(mirror.site) == tree(clean_build(mirror, search=False))
+
+
+MOST_CHANGES, JOURNAL_REVISIONS = 8, 5
 
 
 class Changes:
@@ -219,8 +251,16 @@ class Changes:
 
     def seal(self):
         # It refuses while a file is broken, which is one more thing that may happen.
-        with self.project.start("history", "seal", "--prune-limit", 100) as process:
-            assert "Traceback" not in process.communicate()[1]
+        with suppress(pith_mirror.MirrorError):
+            seal(self.project, prune_limit=100)
+
+    def add_many(self):
+        write_corpus(self.project.content, self.rng.sample(range(14, 60), MOST_CHANGES + 1))
+
+    def scan_often(self):
+        for _ in range(JOURNAL_REVISIONS + 1):
+            self.add_edition()
+            list(pith_mirror.list_records(self.project.folder))
 
     def remove_file(self):
         self._pick(self.project.content, "*.json").unlink()
@@ -265,18 +305,58 @@ class Changes:
         self._pick(self.project.site, "bundle.json").unlink()
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_after_any_changes_a_rebuild_equals_a_clean_build(mirror, seed):
+@pytest.fixture
+def crossed(monkeypatch):
+    """Makes every threshold small enough for a few records, and counts those that are passed."""
+    for module, name, value in (
+        (pipeline, "FEW_RECORDS", 0),
+        (update, "RECORDS_A_BATCH", 4),
+        (paging, "PAGE_SIZE", 2),
+        (lookup, "SHARD_SIZE", 4),
+        (search, "SMALL_SEGMENT", 4),
+        (change_pages, "LATEST", 3),
+        (change_pages, "ENTRIES_A_PAGE", 5),
+        (index, "prefix_length", lambda records: int(records > 12)),
+        (queries, "MOST_CHANGES", MOST_CHANGES),
+        (scan, "JOURNAL_REVISIONS", JOURNAL_REVISIONS),
+    ):
+        monkeypatch.setattr(module, name, value)
+    counts, changes_since, in_processes = Counter(), Catalog.changes_since, workers._in_processes
+
+    def counting_changes(catalog, since):
+        found, now = changes_since(catalog, since), catalog.revision
+        if found is None and since and since.origin == now.origin:
+            counts["journal" if now.number - since.number > JOURNAL_REVISIONS else "changes"] += 1
+        return found
+
+    def counting_forks(*arguments):
+        counts["jobs"] += 1
+        return in_processes(*arguments)
+
+    monkeypatch.setattr(Catalog, "changes_since", counting_changes)
+    monkeypatch.setattr(workers, "_in_processes", counting_forks)
+    return counts
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_changes_a_rebuild_equals_a_clean_build(mirror, monkeypatch, crossed, seed):
     rng = random.Random(seed)
+    monkeypatch.setenv(KEY_VARIABLE, LogKey("mirror.example/log", bytes(32)).private_text())
     mirror.write("second.json", encoded(STRANGER.key_object))
     mirror.write("content/anchor.txt", encoded(SIGNER.bundle()))
     write_corpus(mirror.content, range(4))
     changes = Changes(mirror, rng)
-    names = [name for name in vars(Changes) if not name.startswith("_")] + ["setting"] * 3
+    names = [name for name in vars(Changes) if not name.startswith("_")] + ["setting", "seal"] * 2
     rng.shuffle(names)
-    for name in names:
-        for chosen in (name, rng.choice(names)):
-            getattr(changes, chosen)()
+    # The first three go alone, so that nothing else makes every unit due.
+    steps = [("seal",), ("add_many",), ("scan_often",), *((n, rng.choice(names)) for n in names)]
+    for step in steps:
+        for name in step:
+            getattr(changes, name)()
         pith_mirror.build(mirror.folder, keep_going=True, jobs=rng.choice((1, 2)))
-        clean = clean_build(mirror, keep_going=True)
-        assert tree(mirror.site) == tree(clean)
+        assert (site := tree(mirror.site)) == tree(clean_build(mirror, keep_going=True)), step
+        crossed["page"] += any("/page-2/" in path for path in site)
+        crossed["shard"] += len(mirror.json("mirror/index.json")["shards"]) > 1
+        crossed["segment"] += sum(path.endswith("/head.json") for path in site) > 1
+        crossed["log"] += "mirror/log/checkpoint" in site
+    assert set(+crossed) == {"jobs", "page", "shard", "segment", "log", "changes", "journal"}

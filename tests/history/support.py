@@ -2,18 +2,15 @@
 
 import asyncio
 import json
-from contextlib import contextmanager
 from dataclasses import replace
 
 import msgspec
 import pith_mirror
 from pith_mirror.audit.log import log_faults, read_saved_checkpoint, read_verifier_key
-from pith_mirror.catalog.scan import scanned
 from pith_mirror.config.project import load_config
 from pith_mirror.format.index import Shard
 from pith_mirror.history.recording import seal as seal_config
 from pith_mirror.remote.reader import FolderReader
-from pith_mirror.system.cache import cache_folder
 from pith_mirror.system.progress import Progress
 
 from ..support.signer import SIGNER, Paper, base32, hashed, integrity_block
@@ -35,9 +32,7 @@ def corrected(paper, built_at=LATER):
 
 
 def seal(project, prune_limit=25):
-    recorded = seal_config(
-        load_config(project.folder), prune_limit=prune_limit, progress=Progress()
-    )
+    recorded = seal_config(load_config(project.folder, prune_limit=prune_limit), Progress())
     return [(entry.id, entry.change, *entry.what) for entry in recorded.entries]
 
 
@@ -70,20 +65,3 @@ def synthetic_lines(start, stop):
     entry = {"at": LATER, "source": "2401.00001v1", "change": "removed", "what": ["pruned"]}
     lines = (json.dumps(entry | {"id": base32(hashed(n))}) + "\n" for n in range(start, stop))
     return "".join(lines)
-
-
-@contextmanager
-def open_catalog(project):
-    config = load_config(project.folder)
-    with (
-        cache_folder(config.cache, Progress()),
-        scanned(
-            config.content,
-            cache=config.cache,
-            keyring=config.keyring,
-            denylist=config.denylist,
-            jobs=1,
-            progress=Progress(),
-        ) as catalog,
-    ):
-        yield catalog

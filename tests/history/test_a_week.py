@@ -1,6 +1,5 @@
 """An operator's week under the manual's cron line, and a second operator who audits the result."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -10,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from ..support.hosts import file_host
+from ..support.outside import bare_environment
 from ..support.project import COMMAND, REPOSITORY, Project, git, tool, tree
 from ..support.signer import SIGNER
 from ..support.syncing import act_as_pith
@@ -46,7 +46,7 @@ class Operator(Project):
         """Returns the mail."""
         manual = (REPOSITORY / "docs/operating.md").read_text(encoding="utf-8")
         [command] = re.findall(r"```crontab\n(?:\S+ ){5}(.+)", manual)
-        environment = {"HOME": str(self.home), "PATH": os.environ["PATH"]}
+        environment = bare_environment(self.home)
         done = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         self.deploy()

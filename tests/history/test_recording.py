@@ -5,10 +5,14 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
+from pith_mirror.catalog.scan import open_catalog
+from pith_mirror.config.project import load_config
 from pith_mirror.config.settings import HistorySettings
 from pith_mirror.errors import MirrorError
 from pith_mirror.history import files as history_files
 from pith_mirror.history.recording import record_changes
+from pith_mirror.system.progress import Progress
 
 from ..support.project import modification_times, tree
 from ..support.signer import SIGNER, Signer
@@ -19,7 +23,6 @@ from .support import (
     PAPERS,
     corrected,
     log_lines,
-    open_catalog,
     seal,
     synthetic_lines,
     with_findings,
@@ -77,11 +80,10 @@ REPLACEMENTS = {
 
 def record(mirror, strict=False, **options):
     """As sync does it."""
-    with open_catalog(mirror) as catalog:
-        settings = HistorySettings(strict=strict)
-        return record_changes(
-            catalog, settings=settings, project=mirror.folder, prune_limit=25, **options
-        )
+    config = load_config(mirror.folder)
+    settings = structs.replace(config.settings, history=HistorySettings(strict=strict))
+    with open_catalog(config, Progress(), lock="exclusive") as catalog:
+        return record_changes(catalog, structs.replace(config, settings=settings), **options)
 
 
 @pytest.mark.parametrize("case", UPDATES)

@@ -7,7 +7,7 @@ import pytest
 from pith_mirror.protocol.arxiv import (
     Metadata,
     names_in,
-    predicted_suffix,
+    predicted_identity,
     submitted_at,
     supplement_of,
     version_numbers,
@@ -30,7 +30,9 @@ def supplement(signed_authors="", **changes):
 def test_the_real_sample_gives_its_real_number():
     line = (REPOSITORY / "content/arxiv/2402.13499.jsonl").read_bytes()
     bundle = json.loads((SAMPLES / "bundle-2402.13499.json").read_bytes())
-    assert predicted_suffix(msgspec.json.decode(line, type=Metadata), 1) == suffix_of(bundle)
+    assert predicted_identity(msgspec.json.decode(line, type=Metadata), 1).suffix == suffix_of(
+        bundle
+    )
 
 
 def test_versions_come_latest_first_and_the_first_is_dated_in_utc():

@@ -6,7 +6,7 @@ import tracemalloc
 
 import pytest
 from pith_mirror.config.settings import SyncSettings
-from pith_mirror.protocol.arxiv import Metadata, predicted_suffix
+from pith_mirror.protocol.arxiv import Metadata, predicted_identity
 from pith_mirror.remote import oai
 from pith_mirror.remote.http import open_host
 from pith_mirror.remote.reader import SourceError
@@ -77,7 +77,7 @@ def test_a_harvest_follows_tokens_and_predicts_each_number(arxiv):
         (arxiv.today, True),
     ]
     records = [record for page in pages for record in page.records]
-    assert [predicted_suffix(r, len(r.versions)) for r in records] == [
+    assert [predicted_identity(r, len(r.versions)).suffix for r in records] == [
         paper.suffix for paper in (*PAPERS, OLD)
     ]
     assert "%" in arxiv.queries[1]["resumptionToken"]
@@ -136,7 +136,7 @@ def test_bad_replies_are_refused(arxiv):
 def test_one_record_is_fetched_by_its_id(arxiv):
     arxiv.add(OLD, doi="10.1000/x", journal_ref="J. Ex. 1\n  (1999)")
     record = fetch(arxiv, OLD.arxiv_id)
-    assert (predicted_suffix(record, 3), record.doi) == (OLD.suffix, "10.1000/x")
+    assert (predicted_identity(record, 3).suffix, record.doi) == (OLD.suffix, "10.1000/x")
     assert record.journal_ref == "J. Ex. 1 (1999)"
     arxiv.delete(PAPERS[0])
     assert fetch(arxiv, PAPERS[0].arxiv_id) is fetch(arxiv, "2401.99999") is None
@@ -157,7 +157,7 @@ def test_a_snapshot_is_filtered_and_its_bad_lines_named(tmp_path):
         return arxiv_id == "2401.00002" or "hep-th" in categories
 
     first, second, *notices = read_snapshot(path, wanted, Progress())
-    assert [predicted_suffix(first, 1), predicted_suffix(second, 3)] == [
+    assert [predicted_identity(first, 1).suffix, predicted_identity(second, 3).suffix] == [
         PAPERS[1].suffix,
         OLD.suffix,
     ]

@@ -9,11 +9,16 @@ import tomllib
 
 import pytest
 
+from ..support.outside import REAL_ENVIRONMENT
 from ..support.project import REPOSITORY, SAMPLES, git, tree
 
 
 def run(*command, cwd, expect=0):
-    result = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    installs = "pip" in command or any(str(part).startswith("PYTHON=") for part in command)
+    environment = REAL_ENVIRONMENT if installs else None
+    result = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True
+    )
     assert result.returncode == expect, result.stdout + result.stderr
     return result.stdout + result.stderr
 

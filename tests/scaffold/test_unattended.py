@@ -10,6 +10,7 @@ import yaml
 
 from ..support.cases import OTHER, PAPER, TWINS
 from ..support.hosts import file_host
+from ..support.outside import bare_environment
 from ..support.project import REPOSITORY, Project, git, tool
 from ..support.signer import SIGNER
 from ..support.syncing import LATER
@@ -138,7 +139,7 @@ def test_the_cron_line_keeps_the_log_signed_when_a_sync_cannot_start(github, mir
     mirror.add(SIGNER.bundle())
     mirror.configure('history.key = "~/log.key"\nsync.watchlists = ["absent.bib"]')
     borrow_installation(mirror.folder)
-    environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    environment = bare_environment(tmp_path)
     mailed = subprocess.run(line, shell=True, env=environment, capture_output=True, text=True)
     assert (mailed.returncode, "absent.bib" in mailed.stderr) == (2, True)
     git(tmp_path, "clone", "-q", "-b", "gh-pages", github.remote, github.pages)

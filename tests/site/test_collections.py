@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pith_mirror
 import pytest
-from pith_mirror.format.page.summary import Standing, flags_of
+from pith_mirror.format.page.summary import FindingsSummary, flags_of
 from pith_mirror.site.families import collections
 from pith_mirror.site.views import paging
 
@@ -94,7 +94,7 @@ def test_listings_tell_flagged_clean_and_unchecked_apart(built):
 
 def test_a_severity_that_we_do_not_know_is_not_repeated():
     findings = (("a", "fraud"), ("b", ""), ("c", "informational"))
-    assert flags_of(Standing("findings", findings, corrections=2)) == [
+    assert flags_of(FindingsSummary("findings", findings, corrections=2)) == [
         "1 informational finding",
         "2 findings",
         "2 corrections",

@@ -192,3 +192,22 @@ def test_any_mixture_is_safe_and_reads_as_signed():
         library = bibtexparser.parse_string(f"@misc{{k, title = {{{{{prose.bibtex}}}}}, year = 1}}")
         assert [list(entry.fields_dict) for entry in library.entries] == [["title", "year"]], typed
         assert not re.search(r"\\(input|href)", prose.bibtex), typed
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *("(", "[", r"\{", r"\langle ", r"\lvert ", r"\llbracket ", "⟨", r"\sin(", "{(}"),
+        *("(x^)", r"(\sqrt)", r"(\frac a)", r"(\text{)}", r"(\left.x\right)", r"(\sqrt[3]x"),
+    ],
+)
+def test_a_formula_with_many_unclosed_brackets_stays_as_typed(unit):
+    typed = f"On ${unit * 45}x$"
+    assert (Prose(typed).text, Prose(typed).html.unescape()) == (typed, typed)
+
+
+@pytest.mark.parametrize(
+    "unit", ["[0,1)", r"f(\mathbb{R})", r"\left(\frac12\right)", r"\langle\alpha\rangle "]
+)
+def test_any_number_of_closed_brackets_is_drawn(unit):
+    assert Prose(f"${unit * 40}$").html.startswith("<math")

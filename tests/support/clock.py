@@ -1,4 +1,4 @@
-"""A clock for a `Transport` that skips each pause, and notes it."""
+"""A clock that skips each pause, and notes it."""
 
 import asyncio
 
@@ -6,12 +6,16 @@ from pith_mirror.system.clock import Clock
 
 
 class SkippingClock(Clock):
-    def __init__(self):
+    def __init__(self, today=None):
+        self._today = today
         self.pauses = []
         self._now = 0.0
 
     def now(self):
         return self._now
+
+    def today(self):
+        return self._today or super().today()
 
     async def sleep(self, seconds):
         self.pauses.append(seconds)

@@ -1,6 +1,7 @@
-"""A mirror project on disk, driven through the installed command."""
+"""A mirror project on disk, driven through the command line."""
 
 import ctypes
+import io
 import json
 import os
 import shutil
@@ -8,10 +9,14 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
+from pith_mirror.cli.run import run
 
+from .clock import SkippingClock
 from .signer import SIGNER, encoded, hashed
 
 REPOSITORY = Path(__file__).parent.parent.parent
@@ -50,21 +55,40 @@ class Project:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([COMMAND, *map(str, arguments)], cwd=self.folder, **pipes | options)
 
-    def run(self, *arguments, expect=0, **options):
+    def run(self, *arguments, expect=0, clock=None, **options):
+        """In this process, with pauses skipped. Any option of `start` makes it a real process."""
+        if options:
+            result = self._run_as_a_process(arguments, options)
+        else:
+            with ThreadPoolExecutor(1) as thread:  # A browser's event loop may hold this one.
+                result = thread.submit(self._run_here, arguments, clock or SkippingClock()).result()
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.returncode == expect, result.stdout + result.stderr
+        return result
+
+    def _run_here(self, arguments, clock):
+        out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8") for _ in range(2))
+        with chdir(self.folder), redirect_stdout(out), redirect_stderr(err):
+            try:
+                code = run(list(map(str, arguments)), clock)
+            except SystemExit as stop:
+                code = stop.code
+        printed = (stream.detach().getvalue().decode() for stream in (out, err))
+        return subprocess.CompletedProcess(arguments, code, *printed)
+
+    def _run_as_a_process(self, arguments, options):
         with self.start(*arguments, **options) as process:
             try:
-                out, err = process.communicate(timeout=180)
+                printed = process.communicate(timeout=180)
             finally:
                 process.kill()
-        assert "Traceback" not in err, err
-        assert process.returncode == expect, out + err
-        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+        return subprocess.CompletedProcess(arguments, process.returncode, *printed)
 
-    def report(self, *arguments, expect=0):
-        return json.loads(self.run(*arguments, "--json", expect=expect).stdout)
+    def report(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
 
-    def build(self, *arguments, expect=0):
-        return self.report("build", "--no-search", *arguments, expect=expect)
+    def build(self, *arguments, **options):
+        return self.report("build", "--no-search", *arguments, **options)
 
     def text(self, route):
         return (self.site / route).read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Release 1.0 itself, run from its wheel against the libraries of this environment."""
+"""An earlier release, run from its wheel against the libraries of this environment."""
 
 import compileall
 import json
@@ -9,16 +9,17 @@ import zipfile
 
 from .project import REPOSITORY
 
-WHEEL = REPOSITORY / "tests/released/pith_mirror-1.0.0-py3-none-any.whl"
-
 
 class OldRelease:
-    def __init__(self, folder):
-        with zipfile.ZipFile(WHEEL) as wheel:
+    def __init__(self, version, folder):
+        self.version = version
+        with zipfile.ZipFile(
+            REPOSITORY / f"tests/released/pith_mirror-{version}-py3-none-any.whl"
+        ) as wheel:
             wheel.extractall(folder)
         self.package = folder / "pith_mirror"
         compileall.compile_dir(self.package, quiet=1)
-        assert self.run(folder, "--version") == "pith-mirror 1.0.0\n"
+        assert self.run(folder, "--version") == f"pith-mirror {version}\n"
 
     def run(self, folder, *arguments, expect=0):
         command = [sys.executable, "-m", "pith_mirror", *map(str, arguments)]

@@ -1,16 +1,10 @@
 """What the tests of sync share."""
 
-import contextlib
-import io
 import json
 import shutil
-from argparse import ArgumentParser
 from datetime import date
-from subprocess import CompletedProcess
 
 import pith_mirror
-from pith_mirror.cli.commands import sync as sync_command
-from pith_mirror.cli.terminal import Terminal
 
 from .clock import SkippingClock
 from .project import tree
@@ -21,19 +15,7 @@ TODAY = date(2026, 8, 13)
 
 
 def run_sync(project, *typed, expect=0, clock=None, today=TODAY):
-    """The command in this process, over real HTTP, with its pauses skipped."""
-    sync_command.add_arguments(parser := ArgumentParser())
-    arguments = parser.parse_intermixed_args(list(map(str, typed)))
-    with (
-        contextlib.chdir(project.folder),
-        contextlib.redirect_stdout(io.StringIO()) as out,
-        contextlib.redirect_stderr(io.StringIO()) as err,
-        Terminal(as_json=arguments.json) as terminal,
-    ):
-        ok = sync_command.run_with(arguments, terminal, clock=clock or SkippingClock(), today=today)
-    result = CompletedProcess(typed, int(not ok), out.getvalue(), err.getvalue())
-    assert result.returncode == expect, result.stdout + result.stderr
-    return result
+    return project.run("sync", *typed, expect=expect, clock=clock or SkippingClock(today))
 
 
 def sync_report(project, *typed, **options):

@@ -84,8 +84,8 @@ def test_evidence_that_is_ours_signed_again_is_fetched_once(mirror, upstream, sy
 
 
 def test_a_records_files_are_gone_through_equally_often_however_many(mirror, monkeypatch):
-    real, calls = Catalog.held, []
-    monkeypatch.setattr(Catalog, "held", lambda *given: calls.append(1) or real(*given))
+    real, calls = Catalog.files_of, []
+    monkeypatch.setattr(Catalog, "files_of", lambda *given: calls.append(1) or real(*given))
 
     def passes(editions):
         for number in range(editions):

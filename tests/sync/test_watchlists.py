@@ -66,3 +66,13 @@ def test_a_new_signature_changes_nothing_and_prune_spares_watched_versions(mirro
     act_as_pith(upstream, SIGNER.bundle(Paper(version=2)))
     assert sync(PAPER.arxiv_id, "--prune")["pruned"] == 0
     assert SIGNER.bundle() in held(mirror)
+
+
+@pytest.mark.parametrize("options", [{}, {"env": None}], ids=["in this process", "in another"])
+def test_a_test_that_asks_an_outside_host_is_stopped_at_the_proxy(
+    mirror, outside_requests, options
+):
+    result = mirror.run("sync", "--from", "https://mirror.invalid/", expect=1, **options)
+    assert "the proxy refused" in result.stderr
+    assert outside_requests[0] == "CONNECT mirror.invalid:443 HTTP/1.1"
+    outside_requests.clear()

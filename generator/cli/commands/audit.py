@@ -6,7 +6,7 @@ from pathlib import Path
 from ...audit.log import read_saved_checkpoint, read_verifier_key
 from ...audit.run import AuditOptions, AuditReport, audit, parse_age, parse_digest
 from ...errors import ConfigError
-from ...remote.transport import Transport
+from ...remote.transport import transport_of
 from ..arguments import add_shared, between, config_of
 from ..terminal import Terminal, write_some
 
@@ -44,7 +44,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
         if log_key and since is not None
         else None,
     )
-    transport = Transport(config.settings.sync, config.settings.contact)
+    transport = transport_of(config, arguments.clock)
     return show(terminal, audit(arguments.target, options, transport=transport, progress=terminal))
 
 

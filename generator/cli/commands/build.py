@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...builder.pipeline import Built, Options, built_site
-from ...builder.report import BuildError, BuildReport
+from ...builder.pipeline import Options, built_site
+from ...builder.report import BuildError, BuildReport, Built
 from ...config.project import Config
 from ..arguments import add_shared, between, config_of, switch
 from ..terminal import Terminal, labelled, write_some

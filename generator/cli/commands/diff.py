@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ...audit.diff import DiffReport, diff
-from ...remote.transport import Transport
+from ...remote.transport import transport_of
 from ..arguments import add_shared, config_of
 from ..terminal import Terminal, write_some
 
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, terminal: Terminal) -> bool:
     config = config_of(arguments)
-    transport = Transport(config.settings.sync, config.settings.contact)
+    transport = transport_of(config, arguments.clock)
     report, papers = diff(
         arguments.a, arguments.b, config=config, transport=transport, progress=terminal
     )

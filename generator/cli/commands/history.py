@@ -67,12 +67,7 @@ def _seal(config: Config, arguments: Namespace, terminal: Terminal) -> None:
     if len(arguments.operands) > 1:
         raise ConfigError("`history seal` takes no ID, since it records all that changed.")
     require_content(config)
-    limit = arguments.prune_limit
-    recorded = seal(
-        config,
-        prune_limit=config.settings.sync.prune_limit if limit is None else limit,
-        progress=terminal,
-    )
+    recorded = seal(config, terminal)
     if recorded.failed:
         error = f"Nothing was sealed. {recorded.notes[0]}"
         terminal.document(False, {"entries": []}, error)
@@ -90,13 +85,7 @@ def _keygen(config: Config, arguments: Namespace, terminal: Terminal) -> None:
         raise ConfigError("Write `pith-mirror history keygen FILE --origin NAME`.")
     path = Path(arguments.operands[1]).expanduser().absolute()
     with explaining_os_errors(path):
-        key = generate_key(
-            path,
-            arguments.origin,
-            project=config.project,
-            content=config.content,
-            output=config.output,
-        )
+        key = generate_key(path, arguments.origin, config)
         if exclude := hide_from_git(path):
             terminal.say(f"{path.name} is now listed in {exclude}, so that git leaves it out.")
     terminal.show(str(key.verifier))

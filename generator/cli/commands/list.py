@@ -60,12 +60,12 @@ def _table(inventory: Inventory) -> Iterator[str]:
     for record in inventory.records:
         edition = record.edition
         start = _COLUMNS.format(
-            edition.suffix[:SHORT_LENGTH],
-            edition.versioned_id,
-            edition.submitted_at[:10],
+            edition.identity.suffix[:SHORT_LENGTH],
+            edition.identity.versioned_id,
+            edition.identity.submitted_at[:10],
             edition.verdict,
-            edition.standing.integrity,
-            f"[{', '.join(flags)}] " if (flags := flags_of(edition.standing)) else "",
+            edition.summary.integrity,
+            f"[{', '.join(flags)}] " if (flags := flags_of(edition.summary)) else "",
         )
         title, room = title_of(record).text, max(width - len(start), SHORTEST_TITLE)
         yield start + (title if len(title) <= room else f"{title[: room - 1]}…")

@@ -1,14 +1,11 @@
 """`pith-mirror sync`."""
 
 from argparse import ArgumentParser, Namespace
-from datetime import UTC, date, datetime
 
-from ...lists.watchlist import read_collections
-from ...remote.transport import Transport
-from ...sync.plan import Request, plan_sync
+from ...remote.transport import transport_of
+from ...sync.plan import Request
 from ...sync.report import Absence, SyncReport
-from ...sync.run import Folders, sync
-from ...system.clock import Clock
+from ...sync.run import sync
 from ..arguments import add_shared, between, config_of, repeatable, switch
 from ..terminal import LINES_OF_A_KIND, Terminal, write_some
 
@@ -41,42 +38,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, terminal: Terminal) -> bool:
-    return run_with(arguments, terminal, clock=Clock(), today=datetime.now(UTC).date())
-
-
-def run_with(arguments: Namespace, terminal: Terminal, *, clock: Clock, today: date) -> bool:
     config = config_of(arguments)
-    settings = config.settings
-    plan = plan_sync(
-        Request(
-            identifiers=arguments.identifiers,
-            sources=arguments.sources,
-            categories=arguments.category,
-            years=arguments.year,
-            arxiv=arguments.arxiv,
-            budget=arguments.budget,
-            prune=arguments.prune,
-            prune_limit=arguments.prune_limit,
-            dry_run=arguments.dry_run,
-        ),
-        settings.sync,
-        collections=read_collections(settings.collection, config.project),
-        denylist=config.denylist,
-        project=config.project,
-        content=config.content,
+    request = Request(
+        identifiers=arguments.identifiers,
+        sources=arguments.sources,
+        categories=arguments.category,
+        years=arguments.year,
+        arxiv=arguments.arxiv,
+        budget=arguments.budget,
+        prune=arguments.prune,
+        dry_run=arguments.dry_run,
     )
-    report = sync(
-        plan,
-        Folders(
-            project=config.project, content=config.content, cache=config.cache, output=config.output
-        ),
-        keyring=config.keyring,
-        denylist=config.denylist,
-        history=settings.history,
-        transport=Transport(settings.sync, settings.contact, clock),
-        today=today,
-        progress=terminal,
-    )
+    report = sync(request, config, transport_of(config, arguments.clock), terminal)
     _show(terminal, report)
     terminal.document(not report.failed, report)
     return not report.failed

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from ...content.files import Survey, survey
+from ...content.files import Verified, verify_paths
 from ...errors import ConfigError
 from ..arguments import add_shared, config_of
 from ..terminal import Terminal, labelled, write_some
@@ -20,12 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, terminal: Terminal) -> bool:
     if not all(arguments.paths):
         raise ConfigError("One of the paths is empty. Name a file or a folder.")
-    return show(terminal, survey(map(Path, arguments.paths), config_of(arguments).keyring))
+    return show(terminal, verify_paths(map(Path, arguments.paths), config_of(arguments).keyring))
 
 
-def show(terminal: Terminal, survey: Survey) -> bool:
-    counts = Counter(verdict.status for _, verdict in survey.verdicts)
-    for path, verdict in survey.verdicts:
+def show(terminal: Terminal, verified: Verified) -> bool:
+    counts = Counter(verdict.status for _, verdict in verified.verdicts)
+    for path, verdict in verified.verdicts:
         terminal.show(f"{verdict.status:<12}  {path}")
         if verdict.pith_number:
             terminal.show(f"    {verdict.pith_number}, signed by key {verdict.key_fingerprint}")
@@ -35,17 +35,19 @@ def show(terminal: Terminal, survey: Survey) -> bool:
             terminal.show(f"    warning: {warning}")
         if verdict.reason:
             terminal.show(f"    FAILED {verdict.reason}")
-    write_some(terminal.say, labelled("Skipped", survey.skipped))
+    write_some(terminal.say, labelled("Skipped", verified.skipped))
     terminal.show(
         f"{counts['verified']} verified, {counts['receipt-only']} receipt-only, "
         f"{counts['rejected']} rejected."
     )
     files = [
         {"path": path, **msgspec.structs.asdict(verdict), "warnings": verdict.warnings}
-        for path, verdict in survey.verdicts
+        for path, verdict in verified.verdicts
     ]
     totals = {
         name.replace("-", "_"): counts[name] for name in ("verified", "receipt-only", "rejected")
     }
-    terminal.document(not counts["rejected"], totals | {"files": files, "skipped": survey.skipped})
+    terminal.document(
+        not counts["rejected"], totals | {"files": files, "skipped": verified.skipped}
+    )
     return not counts["rejected"]

@@ -6,13 +6,14 @@ from itertools import zip_longest
 from ...protocol.verdict import Accepted
 from .citation import citation_problems
 from .facts import Fact, Marks, facts_of, paper_facts, proven_byline, signed_file
-from .marks import Mark, Page, as_written
+from .marks import Mark, MarkedPage
 from .shown_text import reads_as
+from .tex_syntax import without_controls
 
 QUOTED_CHARACTERS = 700
 
 
-def page_problems(page: Page, accepted: Accepted) -> Iterator[tuple[str, str]]:
+def page_problems(page: MarkedPage, accepted: Accepted) -> Iterator[tuple[str, str]]:
     """The name of each fact that the page gets wrong, and what is wrong with it."""
     marks = _by_name(page.marks)
     facts: dict[str, list[Fact]] = {}
@@ -70,7 +71,7 @@ def _reads_alike(fact: Fact, mark: Mark) -> bool:
 
 
 def _signed_text(fact: Fact) -> str:
-    text = as_written(fact.text) if fact.form == "plain" else fact.text
+    text = without_controls(fact.text) if fact.form == "plain" else fact.text
     return " ".join(text.split())
 
 

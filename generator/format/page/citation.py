@@ -1,18 +1,17 @@
-"""Comparing what a page hands to reference managers: its citation tags and its BibTeX."""
+"""What a page hands to reference managers, and the check of it: citation tags and BibTeX."""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ...content.editions import Edition
 from ...protocol.identifiers import doi_of
 from ...protocol.verdict import Accepted, Identity
 from .bibtex_text import escape_bibtex
 from .facts import licence_url, origin_url, signed_file, signed_title
-from .marks import Page, as_written
+from .marks import MarkedPage
 from .shown_text import bibtex_reads_as, reads_as
-from .tex_syntax import GROUP
+from .tex_syntax import GROUP, without_controls
 
 _FIELD = re.compile(r"^  (author|title) = \{(.*)\},$", re.MULTILINE)
 _ENDING = r"(?:(?i:jr|sr)\.?|II|III|IV)"
@@ -45,7 +44,7 @@ def bibtex_text(suffix: str, fields: dict[str, str]) -> str:
     return f"@misc{{pith:{suffix},\n{lines}}}"
 
 
-def identifying_fields(identity: Identity | Edition) -> dict[str, str]:
+def identifying_fields(identity: Identity) -> dict[str, str]:
     return {
         "year": identity.submitted_at[:4],
         "eprint": identity.versioned_id,
@@ -63,7 +62,9 @@ def names_in_bibtex(value: str) -> list[str]:
     return [" ".join(parts) for is_separator, parts in runs if not is_separator]
 
 
-def citation_problems(page: Page, accepted: Accepted, byline: str) -> Iterator[tuple[str, str]]:
+def citation_problems(
+    page: MarkedPage, accepted: Accepted, byline: str
+) -> Iterator[tuple[str, str]]:
     """`byline` is the page's own, once proven. With none, a citation may name no author."""
     identity, title = accepted.identity, signed_title(accepted)
     exact_tags = {
@@ -102,7 +103,7 @@ def _tags_name(byline: str, tags: list[str]) -> bool:
     return True
 
 
-def _is_true_bibtex(page: Page, accepted: Accepted, byline: str) -> bool:
+def _is_true_bibtex(page: MarkedPage, accepted: Accepted, byline: str) -> bool:
     if len(page.bibtex) != 1 or page.bibtex[0].is_hidden:
         return False
     entry = "".join(map(str, page.bibtex[0].parts)).strip()
@@ -112,7 +113,7 @@ def _is_true_bibtex(page: Page, accepted: Accepted, byline: str) -> bool:
         accepted.identity.suffix, spelled | identifying_fields(accepted.identity)
     )
     return (
-        entry == as_written(expected)
+        entry == without_controls(expected)
         and bibtex_reads_as(signed_title(accepted), spelled.get("title", ""))
         and _bibtex_names(byline, spelled.get("author", ""))
     )

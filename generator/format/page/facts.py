@@ -1,4 +1,4 @@
-"""What the marks of a record's page must say. static/facts.js expects the same."""
+"""What the marks of a record's page must say, as in static/facts.js and paper-facts.js."""
 
 # ruff: noqa: RUF001
 import re
@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from ...content.editions import edition_of
+from ... import limits
 
 # ruff: noqa: RUF001
 from ...protocol.canonical import text_digest
 from ...protocol.documents import EXCERPT_LENGTH
 from ...protocol.identifiers import ORIGIN, doi_of
-from ...protocol.verdict import Accepted, Bundle
-from ...site.views.record import categories_of
+from ...protocol.verdict import Accepted, Bundle, Identity
 from .. import routes
 from .byline import signed_names_in
 from .marks import Mark
-from .statements import Fields, Finding, Statements, moment_text, statements_of
-from .summary import flag_text
+from .statements import Fields, ShownFinding, Statements, moment_text, statements_of
+from .summary import flag_text, summary_of
 
 # The value of `data-marks` on the pages that these facts describe.
 MARKS_VERSION = "1"
@@ -30,6 +29,27 @@ _LICENCE_NAMES = {
     "arxiv.org/licenses/nonexclusive-distrib/1.0/": "arXiv non-exclusive licence",
     "creativecommons.org/publicdomain/zero/1.0/": "CC0 1.0",
 }
+
+
+class Fact(NamedTuple):
+    """The text is plain, or TeX that a page may draw, or TeX that it may spell out as flat text."""
+
+    name: str
+    text: str
+    link: str = ""
+    form: Literal["plain", "tex", "flat"] = "plain"
+
+
+def doi_url(doi: str) -> str:
+    return f"https://doi.org/{quote(doi)}"
+
+
+def category_routes(identity: Identity) -> dict[str, str]:
+    """A category past the limit has no listing, and so no route."""
+    return {
+        code: routes.category(code) if position < limits.LISTED_CATEGORIES else ""
+        for position, code in enumerate(identity.categories)
+    }
 
 
 def origin_url(suffix: str) -> str:
@@ -44,15 +64,6 @@ def licence_name(url: str) -> str:
     if match := _CREATIVE_COMMONS.fullmatch(url):
         return f"CC {match[1].upper()} {match[2]}"
     return _LICENCE_NAMES.get(url.partition("://")[2], url)
-
-
-class Fact(NamedTuple):
-    """The text is plain, or TeX that a page may draw, or TeX that it may spell out as flat text."""
-
-    name: str
-    text: str
-    link: str = ""
-    form: Literal["plain", "tex", "flat"] = "plain"
 
 
 def signed_title(accepted: Accepted) -> str:
@@ -75,8 +86,8 @@ def facts_of(accepted: Accepted) -> Iterator[Fact]:
     yield Fact("arxiv", arxiv, f"https://arxiv.org/abs/{arxiv}")
     yield Fact("arxiv", "PDF", f"https://arxiv.org/pdf/{arxiv}")
     yield Fact("doi", doi, f"https://doi.org/{doi}")
-    for category in categories_of(identity):
-        yield Fact("category", category.label, category.route and ROOT + category.route)
+    for code, route in category_routes(identity).items():
+        yield Fact("category", code, route and ROOT + route)
     yield Fact("submitted", identity.submitted_at[:10])
     licence = identity.licence
     yield Fact("licence", licence_name(licence) or "Not stated", licence_url(licence))
@@ -90,7 +101,7 @@ def facts_of(accepted: Accepted) -> Iterator[Fact]:
 
 
 def _bundle_facts(bundle: Bundle) -> Iterator[Fact]:
-    built, statements = moment_text(bundle.built_at), statements_of(bundle)
+    built, statements = moment_text(bundle.built_at), statements_of(bundle, str)
     warnings = [check.detail for check in bundle.verdict.checks if check.outcome == "warning"]
     yield Fact("verdict", "Verified.")
     if warnings:
@@ -99,7 +110,7 @@ def _bundle_facts(bundle: Bundle) -> Iterator[Fact]:
         )
     for warning in warnings:
         yield Fact("warning", f"Warning: {warning.partition(': ')[0]}")
-    yield Fact("flag", flag_text(edition_of(bundle).standing))
+    yield Fact("flag", flag_text(summary_of(bundle)))
     yield Fact("signed-file", "Signed bundle", signed_file(bundle))
     yield Fact("built", built)
     yield Fact("state-hash", bundle.state_sha256)
@@ -112,12 +123,12 @@ def _bundle_facts(bundle: Bundle) -> Iterator[Fact]:
     yield from _event_facts(statements)
 
 
-def _snapshot_facts(statements: Statements) -> Iterator[Fact]:
+def _snapshot_facts(statements: Statements[str]) -> Iterator[Fact]:
     if review := statements.review:
-        yield Fact("review", review.headline.source, form="tex")
+        yield Fact("review", review.headline, form="tex")
         for label, text in review.parts:
             yield Fact("review", f"{label}:")
-            yield Fact("review", text.source, form="tex")
+            yield Fact("review", text, form="tex")
         date = review.date and f" of {review.date}"
         models = ", ".join(f"{model} ({role})" for role, model in review.models)
         models = models and f"Models: {models}."
@@ -125,7 +136,7 @@ def _snapshot_facts(statements: Statements) -> Iterator[Fact]:
     if statements.claims:
         yield Fact("claim", "Machine-extracted")
     for claim in statements.claims:
-        yield Fact("claim", claim.text.source, form="tex")
+        yield Fact("claim", claim.text, form="tex")
         yield Fact("claim", " · ".join(f"{label}: {value}" for label, value in claim.fields))
     if statements.reference_count:
         yield Fact("reference", f"Pith counts {statements.reference_count}.")
@@ -141,7 +152,7 @@ def _snapshot_facts(statements: Statements) -> Iterator[Fact]:
         yield Fact("detector", f"{name} ({status} {date})")
 
 
-def _event_facts(statements: Statements) -> Iterator[Fact]:
+def _event_facts(statements: Statements[str]) -> Iterator[Fact]:
     lists = {"attestation": statements.attestations, "correction": statements.corrections}
     for name, items in lists.items():
         for label, date, signer, rows in items:
@@ -157,7 +168,7 @@ def _event_facts(statements: Statements) -> Iterator[Fact]:
         yield Fact("event", f"{moment.label} {moment.remark} {moment.date} · {moment.signer}")
 
 
-def _finding_text(finding: Finding) -> str:
+def _finding_text(finding: ShownFinding) -> str:
     heading = f"{finding.severity} {finding.kind} {finding.date}"
     return f"{heading} {finding.note} {_rows_text(finding.fields)}"
 
@@ -173,6 +184,7 @@ def proven_byline(accepted: Accepted, marks: Marks) -> str:
 
 
 def paper_facts(accepted: Accepted, marks: Marks) -> Iterator[Fact]:
+    """A byline or a whole abstract that a page adds counts only if the signed file bears it out."""
     yield from _author_facts(accepted, marks)
     yield from _abstract_facts(accepted, marks)
     # Nobody signed these, so only their label and the target of a link can be wrong.
@@ -215,7 +227,3 @@ def _abstract_facts(accepted: Accepted, marks: Marks) -> Iterator[Fact]:
 
 def _typed(marks: Marks, name: str) -> str:
     return next((mark.typed or mark.text for mark in marks.get(name, ())), "")
-
-
-def doi_url(doi: str) -> str:
-    return f"https://doi.org/{quote(doi)}"

@@ -22,7 +22,6 @@ _HIDING_STYLE = re.compile(
     r"|(?:font-size|height)\s*:\s*0(?!\.?\d)",
     re.IGNORECASE,
 )
-_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
 
 
 @dataclass
@@ -43,7 +42,7 @@ class Mark:
 
 
 @dataclass
-class Page:
+class MarkedPage:
     # The value of each `data-marks` attribute.
     versions: list[str] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
@@ -68,12 +67,7 @@ class _Open(NamedTuple):
     in_drawing: bool = False
 
 
-def as_written(text: str) -> str:
-    """The text as a build writes it in a page, with U+FFFD for each control character."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def read_page(data: bytes) -> Page:
+def read_page(data: bytes) -> MarkedPage:
     """Raises ValueError for markup that the parser gives up on."""
     reader = _PageReader()
     try:
@@ -89,7 +83,7 @@ class _PageReader(HTMLParser):
 
     def __init__(self) -> None:
         super().__init__()
-        self.page = Page()
+        self.page = MarkedPage()
         self._open = [_Open("")]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:

@@ -5,18 +5,19 @@ needs a new `data-marks` version, or the sites of other releases would look forg
 """
 
 import json
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ...protocol.canonical import JsonObject
 from ...protocol.documents import at, instant, list_at, object_at, text_at
 from ...protocol.events import INTEGRITY, Event
-from ...protocol.findings import Finding as SignedFinding
-from ...protocol.findings import findings_of, integrity_of
+from ...protocol.findings import Finding, findings_of, integrity_of
 from ...protocol.merge import KNOWN_TYPES, Merged
 from ...protocol.verdict import Bundle
-from ...site.tex import Prose
 
 Fields = list[tuple[str, str]]
+# Text that may hold TeX. A check takes it as typed, and a page in a form that it can draw.
+Text = TypeVar("Text")
 
 _ATTESTATIONS = (
     "author_attestation",
@@ -32,19 +33,19 @@ _REVIEW_PARTS = {
 }
 
 
-class Review(NamedTuple):
-    headline: Prose
-    parts: list[tuple[str, Prose]]
+class Review(NamedTuple, Generic[Text]):
+    headline: Text
+    parts: list[tuple[str, Text]]
     date: str
     models: Fields
 
 
-class Claim(NamedTuple):
-    text: Prose
+class Claim(NamedTuple, Generic[Text]):
+    text: Text
     fields: Fields
 
 
-class Finding(NamedTuple):
+class ShownFinding(NamedTuple):
     severity: str
     kind: str
     date: str
@@ -53,10 +54,10 @@ class Finding(NamedTuple):
     withdrawn_on: str
 
 
-class Integrity(NamedTuple):
+class ShownIntegrity(NamedTuple):
     detectors: list[tuple[str, str, str]]
-    findings: list[Finding]
-    withdrawn: list[Finding]
+    findings: list[ShownFinding]
+    withdrawn: list[ShownFinding]
     clean: bool
 
     @property
@@ -85,12 +86,12 @@ class Moment(NamedTuple):
     remark: str
 
 
-class Statements(NamedTuple):
-    review: Review | None
-    claims: list[Claim]
+class Statements(NamedTuple, Generic[Text]):
+    review: Review[Text] | None
+    claims: list[Claim[Text]]
     reference_count: str
     references: list[Fields]
-    integrity: Integrity
+    integrity: ShownIntegrity
     attestations: list[Statement]
     corrections: list[Statement]
     equivocations: list[list[Moment]]
@@ -99,12 +100,12 @@ class Statements(NamedTuple):
     proofs: list[Fields]
 
 
-def statements_of(bundle: Bundle) -> Statements:
+def statements_of(bundle: Bundle, as_text: Callable[[str], Text]) -> Statements[Text]:
     merged, snapshot = bundle.merged, bundle.merged.snapshot
     count = at(snapshot, "references", "count")
     return Statements(
-        review=_review(snapshot),
-        claims=[_claim(item) for item in list_at(snapshot, "claims", "items")],
+        review=_review(snapshot, as_text),
+        claims=[_claim(item, as_text) for item in list_at(snapshot, "claims", "items")],
         reference_count=f"{count:,}" if type(count) is int and 0 < count < 10**9 else "",
         references=[fields(item) for item in list_at(snapshot, "references", "sample")],
         integrity=_integrity(merged),
@@ -146,34 +147,34 @@ def _spaced(name: str) -> str:
     return name[:100].replace("_", " ")
 
 
-def _review(snapshot: JsonObject) -> Review | None:
+def _review(snapshot: JsonObject, as_text: Callable[[str], Text]) -> Review[Text] | None:
     verdict = object_at(snapshot, "verdict")
     headline = text_at(snapshot, "paper", "headline") or text_at(
         verdict, "pith_extraction_headline"
     )
     parts = [
-        (label, Prose(text))
+        (label, as_text(text))
         for field, label in _REVIEW_PARTS.items()
         if (text := text_at(verdict, field))
     ]
     if not headline and not parts:
         return None
     date = instant(verdict.get("created_at"))[:10]
-    return Review(Prose(headline), parts, date, fields(verdict.get("model_set")))
+    return Review(as_text(headline), parts, date, fields(verdict.get("model_set")))
 
 
-def _claim(item: Any) -> Claim:
+def _claim(item: Any, as_text: Callable[[str], Text]) -> Claim[Text]:
     text = text_at(item, "text")
-    return Claim(Prose(text), fields(item, *(("text", "claim_id") if text else ())))
+    return Claim(as_text(text), fields(item, *(("text", "claim_id") if text else ())))
 
 
-def _integrity(merged: Merged) -> Integrity:
+def _integrity(merged: Merged) -> ShownIntegrity:
     detectors = [
         (_spaced(text_at(run, "name")), text_at(run, "status"), instant(at(run, "ran_at"))[:10])
         for run in list_at(merged.snapshot, "integrity", "detectors_run")
     ]
     findings = findings_of(merged)
-    return Integrity(
+    return ShownIntegrity(
         detectors,
         findings=[_finding(finding) for finding in findings if not finding.withdrawn],
         withdrawn=[_finding(finding) for finding in findings if finding.withdrawn],
@@ -181,9 +182,9 @@ def _integrity(merged: Merged) -> Integrity:
     )
 
 
-def _finding(finding: SignedFinding) -> Finding:
+def _finding(finding: Finding) -> ShownFinding:
     body = finding.body
-    return Finding(
+    return ShownFinding(
         severity=finding.severity,
         kind=_spaced(text_at(body, "finding_type")),
         date=instant(at(body, "audited_at"))[:10],

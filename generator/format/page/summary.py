@@ -18,7 +18,7 @@ _REVIEW_TEXTS = (
 SEVERITIES = ("critical", "advisory", "informational")
 
 
-class Standing(Struct, frozen=True, array_like=True):
+class FindingsSummary(Struct, frozen=True, array_like=True):
     """What Pith says of a paper. Findings are those not withdrawn, as (key, severity)."""
 
     integrity: Integrity = "not-checked"
@@ -31,12 +31,12 @@ class Standing(Struct, frozen=True, array_like=True):
         return bool(self.findings or self.corrections)
 
 
-def summary_of(bundle: Bundle) -> Standing:
+def summary_of(bundle: Bundle) -> FindingsSummary:
     merged = bundle.merged
     findings = findings_of(merged)
     review = [text_at(merged.snapshot, "verdict", field) for field in _REVIEW_TEXTS]
     review.append(text_at(merged.snapshot, "paper", "headline"))
-    return Standing(
+    return FindingsSummary(
         integrity=integrity_of(merged, findings),
         findings=tuple((f.key, f.severity[:20]) for f in findings if not f.withdrawn),
         corrections=len(merged.current("correction")),
@@ -44,19 +44,19 @@ def summary_of(bundle: Bundle) -> Standing:
     )
 
 
-def flags_of(standing: Standing) -> list[str]:
+def flags_of(summary: FindingsSummary) -> list[str]:
     """Pith's standing findings and corrections, counted in its own terms: "1 advisory finding"."""
     counts = Counter(
         f"{severity} finding" if severity in SEVERITIES else "finding"
-        for _, severity in standing.findings
+        for _, severity in summary.findings
     )
-    counts["correction"] = standing.corrections
+    counts["correction"] = summary.corrections
     kinds = (*(f"{severity} finding" for severity in SEVERITIES), "finding", "correction")
     return [f"{n:,} {kind}{'s' if n > 1 else ''}" for kind in kinds if (n := counts[kind])]
 
 
-def flag_text(standing: Standing) -> str:
+def flag_text(summary: FindingsSummary) -> str:
     """It counts what Pith lists, and judges nothing."""
-    if not standing.is_flagged:
+    if not summary.is_flagged:
         return ""
-    return f"Pith lists for this paper: {', '.join(flags_of(standing))}."
+    return f"Pith lists for this paper: {', '.join(flags_of(summary))}."

@@ -32,7 +32,7 @@ class ChangePages(Family):
 
     def touched(self, changes: Changes) -> Iterable[str]:
         history = self._history
-        suffixes = {outline.suffix for outline in changes.listed()}
+        suffixes = {outline.identity.suffix for outline in changes.listed()}
         positions = (position for suffix in suffixes for position in history.positions(suffix))
         return {routes.CHANGES, *map(self._unit_holding, positions)}
 

@@ -8,7 +8,7 @@ from ...catalog.listings import Member, membership_of
 from ...catalog.schema import Changes
 from ...config.scope import Scope, usual_spelling
 from ...format import routes
-from ...lists.watchlist import Collection
+from ...lists.collections import Collection
 from ..family import Family, Files
 from ..views.categories import category_label
 from ..views.citation import bibliography

@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 from typing import NamedTuple
 
-from ...catalog import listings as queries
-from ...catalog.listings import InListing, in_listing
-from ...catalog.schema import Changes, Outline
+from ...catalog.listings import in_listing, latest_listed, listing_sizes, listings_of
+from ...catalog.schema import Changes
 from ...format import routes
+from ...protocol.verdict import Identity
 from ..family import Family, Files
 from ..inputs import SiteInputs
 from ..views.categories import category_name
@@ -42,20 +43,18 @@ class Listings(Family):
         return self._listings
 
     def touched(self, changes: Changes) -> Iterable[str]:
-        came_or_went = {outline.suffix for outline in (*changes.added, *changes.removed)}
-        by_listing: dict[tuple[str, str], list[Outline]] = {}
-        for outline in changes.listed():
-            for category in queries.listings_of(outline.categories):
-                by_listing.setdefault((category, outline.submitted_at[:4]), []).append(outline)
-        for (category, year), outlines in by_listing.items():
-            suffixes = {outline.suffix for outline in outlines}
+        came_or_went = {outline.identity.suffix for outline in (*changes.added, *changes.removed)}
+        by_listing: dict[tuple[str, str], list[Identity]] = {}
+        for paper in (outline.identity for outline in changes.listed()):
+            for category in listings_of(paper.categories):
+                by_listing.setdefault((category, paper.submitted_at[:4]), []).append(paper)
+        for (category, year), papers in by_listing.items():
+            suffixes = {paper.suffix for paper in papers}
             if suffixes & came_or_went or suffixes.intersection(self._latest(category)):
                 yield category or routes.BROWSE
             if suffixes & came_or_went:
                 yield routes.BROWSE
-            numbers = _touched_pages(
-                self._members(category, year), category, outlines, came_or_went
-            )
+            numbers = _touched_pages(self._members(category, year), category, papers, came_or_went)
             yield from map(partial(routes.numbered, routes.year(year, category)), numbers)
 
     def render(self, unit: str) -> Files:
@@ -78,14 +77,14 @@ class Listings(Family):
     def _latest(self, category: str) -> list[str]:
         if not category:
             return []
-        latest = queries.latest_listed(self.site.catalog, category, LATEST_IN_CATEGORY)
-        return [record.edition.suffix for record in latest]
+        latest = latest_listed(self.site.catalog, category, LATEST_IN_CATEGORY)
+        return [record.identity.suffix for record in latest]
 
     @cached_property
     def _listings(self) -> dict[str, Listing]:
         listings: dict[str, Listing] = {}
         fronts = {"": Listing(routes.BROWSE, None)}
-        for route, code, year, size in queries.listing_sizes(self.site.catalog):
+        for route, code, year, size in listing_sizes(self.site.catalog):
             link = Link(year, routes.year(year, route), size)
             category = Link(code, route, description=category_name(code)) if route else None
             for number in range(1, page_count(size) + 1):
@@ -99,22 +98,22 @@ class Listings(Family):
 
 
 def _touched_pages(
-    members: list[InListing], category: str, changed: list[Outline], came_or_went: set[str]
+    members: list[Identity], category: str, changed: list[Identity], came_or_went: set[str]
 ) -> Iterator[int]:
     """The pages of one listing that show a changed record, or whose records moved along."""
     positions = {member.suffix: position for position, member in enumerate(members)}
-    moved = [outline for outline in changed if outline.suffix in came_or_went]
-    yield from (page_at(positions[o.suffix]) for o in changed if o.suffix in positions)
+    moved = [paper for paper in changed if paper.suffix in came_or_went]
+    yield from (page_at(positions[paper.suffix]) for paper in changed if paper.suffix in positions)
     if not moved:
         return
-    size_before = len(members) + sum(-1 if o.suffix in positions else 1 for o in moved)
-    spellings = {member.category for member in members}
-    spellings.update(queries.listings_of(o.categories)[category] for o in moved)
+    size_before = len(members) + sum(-1 if paper.suffix in positions else 1 for paper in moved)
+    spellings = {listings_of(paper.categories)[category] for paper in (*members, *moved)}
     # Each page gives the number of pages, and one spelling of the category.
     if page_count(size_before) != page_count(len(members)) or len(spellings) > 1:
         first = 0
     else:
-        first = bisect_left(members, min((o.submitted_at, o.arxiv_id) for o in moved))
+        place = attrgetter("submitted_at", "arxiv_id")
+        first = bisect_left(members, min(map(place, moved)), key=place)
     yield from range(page_at(first), page_count(len(members)) + 1)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...catalog.schema import Changes
 from ...format import routes
-from ...format.log import tiles as log_tiles
+from ...format.log import tiles
 from ...format.log.tiles import Tile
 from ...history.tables import History
 from ..family import Family, Files
@@ -20,8 +20,8 @@ class Log(Family):
 
     def units(self) -> Iterable[str]:
         signing = History(self.site.catalog).signing()
-        tiles = log_tiles.published_tiles(signing.size, signing.earlier_sizes)
-        return (f"{level} {number} {width}" for level, number, width in tiles)
+        published = tiles.published_tiles(signing.size, signing.earlier_sizes)
+        return (f"{level} {number} {width}" for level, number, width in published)
 
     def touched(self, changes: Changes) -> Iterable[str]:
         """A tile never changes while the log only grows."""
@@ -31,11 +31,11 @@ class Log(Family):
         history, tile = History(self.site.catalog), Tile(*map(int, unit.split()))
         yield tile.route, b"".join(history.hashes(tile))
         if tile.level == 0:
-            yield tile.entries_route, log_tiles.encode_leaves(history.leaves(tile))
+            yield tile.entries_route, tiles.encode_leaves(history.leaves(tile))
 
     def render_root(self, paths: dict[str, list[str]]) -> Files:
         if note := History(self.site.catalog).signing().note:
-            yield log_tiles.CHECKPOINT, note
+            yield tiles.CHECKPOINT, note
 
 
 FAMILY = Log

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ...catalog import listings as queries
+from ...catalog.listings import identifiers, publisher_dois
 from ...catalog.schema import Changes
 from ...format import routes
 from ...protocol.canonical import compact
@@ -50,12 +50,12 @@ class Lookup(Family):
 
     def _rows(self, kind: str) -> Iterator[tuple[str, object]]:
         if kind == "doi":
-            return ((row[3], row) for row in queries.publisher_dois(self.site.catalog))
+            return ((row[3], row) for row in publisher_dois(self.site.catalog))
         # An ID with one wrong character is still found by one half of its short form.
         column, part = {"pith": (0, slice(4)), "pith-rest": (0, slice(4, 8))}.get(
             kind, (1, slice(None))
         )
-        return ((str(row[column])[part], row) for row in queries.identifiers(self.site.catalog))
+        return ((str(row[column])[part], row) for row in identifiers(self.site.catalog))
 
     @cached_property
     def _shard_count(self) -> int:

@@ -23,7 +23,7 @@ class MirrorIndex(Family):
         return self.site.catalog.prefixes(self._prefix_length)
 
     def touched(self, changes: Changes) -> Iterable[str]:
-        return (outline.suffix[: self._prefix_length] for outline in changes.outlines())
+        return (outline.identity.suffix[: self._prefix_length] for outline in changes.outlines())
 
     def render(self, unit: str) -> Files:
         catalog = self.site.catalog

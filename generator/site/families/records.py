@@ -27,7 +27,7 @@ class Records(Family):
         return self.site.catalog.arxiv_ids()
 
     def touched(self, changes: Changes) -> Iterable[str]:
-        return (outline.arxiv_id for outline in changes.outlines())
+        return (outline.identity.arxiv_id for outline in changes.outlines())
 
     def render(self, unit: str) -> Files:
         versions = self.site.catalog.versions(unit)
@@ -39,15 +39,15 @@ class Records(Family):
     def _render_record(
         self, record: Record, versions: list[Record], position: int, gives_integrity: bool
     ) -> Files:
-        catalog, site, suffix = self.site.catalog, self.site.values, record.edition.suffix
+        catalog, site, suffix = self.site.catalog, self.site.values, record.identity.suffix
         winner, evidence = catalog.choice(suffix)
-        judged = catalog.judged(winner)
-        [key] = (key for key in site.keys if key.fingerprint == judged.verdict.key_fingerprint)
-        accepted = restore(catalog.read(winner), judged.verdict, judged.judgements, key)
+        cached = catalog.cached_verdict(winner)
+        [key] = (key for key in site.keys if key.fingerprint == cached.verdict.key_fingerprint)
+        accepted = restore(catalog.read(winner), cached.verdict, cached.judgements, key)
 
         files = record_files(accepted, site.profile)
         if gives_integrity and site.profile == "full" and isinstance(accepted, Bundle):
-            files[routes.integrity(record.edition.arxiv_id)] = integrity_file(accepted)
+            files[routes.integrity(record.identity.arxiv_id)] = integrity_file(accepted)
         for older in evidence:
             route = routes.edition(suffix, older.edition.bundle_sha256)
             files[route] = catalog.read(older)

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ...catalog import listings as queries
+from ...catalog.listings import first_submissions, first_submitted_in, listing_sizes, time_number
 from ...catalog.schema import Changes
 from ...format import routes
 from ...protocol.canonical import compact, sha256
@@ -35,20 +35,19 @@ class Search(Family):
 
     def touched(self, changes: Changes) -> Iterable[str]:
         changed = list(changes.listed())
-        times = {queries.time_number(outline.submitted_at) for outline in changed}
+        times = {time_number(outline.identity.submitted_at) for outline in changed}
         if self.site.search:
             # Versions may disagree on the time, and a change to one can then move the paper.
             versions = (
-                self.site.catalog.versions(paper) for paper in {o.arxiv_id for o in changed}
+                self.site.catalog.versions(paper)
+                for paper in {o.identity.arxiv_id for o in changed}
             )
-            times.update(
-                queries.time_number(r.edition.submitted_at) for held in versions for r in held
-            )
+            times.update(time_number(r.identity.submitted_at) for held in versions for r in held)
         return (name for name, span in self._segments.items() if any(t in span for t in times))
 
     def render(self, unit: str) -> Files:
         span, segment = self._segments[unit], Segment(self.site.configured.profile)
-        for arxiv_id in queries.first_submitted_in(self.site.catalog, span):
+        for arxiv_id in first_submitted_in(self.site.catalog, span):
             segment.add(self.site.catalog.versions(arxiv_id))
         files = segment.files()
         # Named by its content, so that a reader can never mix the files of two deploys.
@@ -57,7 +56,7 @@ class Search(Family):
 
     def render_root(self, paths: dict[str, list[str]]) -> Files:
         if self.site.search:
-            sizes = list(queries.listing_sizes(self.site.catalog))
+            sizes = list(listing_sizes(self.site.catalog))
             root = {
                 "segments": [paths[name][0].split("/")[2] for name in self._segments],
                 "category": sorted({name for route, name, _, _ in sizes if route}, key=_by_name),
@@ -67,7 +66,7 @@ class Search(Family):
 
     @cached_property
     def _times(self) -> "array[int]":
-        return array("q", queries.first_submissions(self.site.catalog) if self.site.search else ())
+        return array("q", first_submissions(self.site.catalog) if self.site.search else ())
 
     @cached_property
     def _segments(self) -> dict[str, range]:

@@ -18,7 +18,11 @@ class ShortLinks(Family):
         return self.site.catalog.prefixes(SHORT_LENGTH) if self._is_wanted else ()
 
     def touched(self, changes: Changes) -> Iterable[str]:
-        return (outline.suffix[:SHORT_LENGTH] for outline in changes.listed() if self._is_wanted)
+        return (
+            outline.identity.suffix[:SHORT_LENGTH]
+            for outline in changes.listed()
+            if self._is_wanted
+        )
 
     def render(self, unit: str) -> Files:
         if self._is_wanted and (records := self.site.catalog.starting_with(unit)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ...catalog import listings as queries
+from ...catalog.listings import build_times
 from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
@@ -41,7 +41,7 @@ class Sitemap(Family):
         return ((route, "") for route in dict.fromkeys((*FIXED_PAGES, *written)))
 
     def _records(self, skip: int) -> Iterator[tuple[str, str]]:
-        for suffix, built in queries.build_times(self.site.catalog, skip=skip, count=MOST_URLS):
+        for suffix, built in build_times(self.site.catalog, skip=skip, count=MOST_URLS):
             yield routes.page(suffix), built[:10]
 
 

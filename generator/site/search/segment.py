@@ -73,11 +73,15 @@ class Segment:
         for record in versions:
             edition = record.edition
             title, authors = _readable(title_of(record).text), authors_of(record)
-            abstract, year = _readable(Prose(_abstract(record)).text), edition.submitted_at[:4]
+            abstract, year = (
+                _readable(Prose(_abstract(record)).text),
+                edition.identity.submitted_at[:4],
+            )
             in_abstract.update(terms_of(abstract))
             in_facts.update(terms_of(authors), joined_terms_of(authors), (year, f"@{year}"))
             in_facts.update(
-                f"#{name.lower()}" for name in edition.categories[: limits.LISTED_CATEGORIES]
+                f"#{name.lower()}"
+                for name in edition.identity.categories[: limits.LISTED_CATEGORIES]
             )
             in_title.update(_positioned(title))
         for term in in_abstract:
@@ -88,16 +92,16 @@ class Segment:
             self._in_title[term].append(number)
             self._title_positions[term].append(position)
         row = Row(
-            suffix=edition.suffix,
-            arxiv=edition.versioned_id,
+            suffix=edition.identity.suffix,
+            arxiv=edition.identity.versioned_id,
             title=title[:LONGEST_SHOWN_TEXT],
             authors=shortened(authors),
             has_byline=bool(record.supplement.byline),
             abstract=abstract[:LONGEST_SHOWN_TEXT],
-            category="".join(edition.categories[:1])[:LONGEST_SHOWN_TEXT],
-            submitted=edition.submitted_at[:10],
+            category="".join(edition.identity.categories[:1])[:LONGEST_SHOWN_TEXT],
+            submitted=edition.identity.submitted_at[:10],
             verified=edition.verdict == "verified",
-            flags=flags_of(edition.standing),
+            flags=flags_of(edition.summary),
         )
         self._rows.append(_encode(row))
 

@@ -10,9 +10,11 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from math_core import LatexError, LatexToMathML
 
 from ...format.page.tex_syntax import ACCENTED, accented_letter
+from .brackets import unclosed_brackets
 from .macros import in_standard_latex
 
 FORMULA_NESTING = 32
+UNCLOSED_BRACKETS = 8
 
 _TAGS = frozenset(
     "mrow mi mn mo mtext mspace mpadded mphantom msqrt mroot mfrac msub msup msubsup mover munder "
@@ -61,6 +63,8 @@ def to_mathml(formula: str) -> str | None:
     if re.search(r"[\\%#]", latex):
         for pattern, replacement in _REWRITES:
             latex = re.sub(pattern, replacement, latex)
+    if len(latex) > UNCLOSED_BRACKETS and unclosed_brackets(latex) > UNCLOSED_BRACKETS:
+        return None
     try:
         markup = _CONVERTER.convert_with_local_state(latex, displaystyle=False)
         markup = _NAMED_ENTITY.sub(lambda match: unescape(match[0]), markup)

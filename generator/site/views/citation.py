@@ -1,10 +1,9 @@
-"""A record as a BibTeX entry, and its authors as reference managers read them."""
+"""Records as BibTeX entries, and their authors as reference managers read them."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...catalog.queries import Record
-from ...content.editions import Edition
 from ...format.page.citation import NAME_WORD, bibtex_text, cited_authors, identifying_fields
 from ...protocol.verdict import Identity
 from ..tex import Prose
@@ -31,7 +30,7 @@ def citation_tag_names(byline: str) -> list[str]:
     return names
 
 
-def bibtex_entry(identity: Identity | Edition, *, title: Prose, byline: str) -> str:
+def bibtex_entry(identity: Identity, *, title: Prose, byline: str) -> str:
     """With no byline there is no author: Pith's alphabetical list would miscredit the paper."""
     fields = {"author": _bibtex_authors(byline)} if byline else {}
     fields |= {"title": f"{{{title.bibtex}}}", **identifying_fields(identity)}
@@ -63,7 +62,7 @@ def bibliography(records: Iterable[Record], keys: Mapping[str, str]) -> Iterator
     """Each record's entry, under its key in `keys` (by suffix) if that is usable and still free."""
     taken: set[str] = set()
     for record in records:
-        entry, key = _entry(record), keys.get(record.edition.suffix, "")
+        entry, key = _entry(record), keys.get(record.identity.suffix, "")
         if _USABLE_KEY.fullmatch(key) and key.lower() not in taken:
             taken.add(key.lower())
             entry = f"{entry.partition('{')[0]}{{{key},{entry.partition(',')[2]}"
@@ -72,4 +71,4 @@ def bibliography(records: Iterable[Record], keys: Mapping[str, str]) -> Iterator
 
 def _entry(record: Record) -> str:
     byline = authors_view(record).byline if record.supplement.byline else ""
-    return bibtex_entry(record.edition, title=title_of(record), byline=byline)
+    return bibtex_entry(record.identity, title=title_of(record), byline=byline)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...catalog.queries import Record
 from ...format import routes
 from ...format.index import Profile
-from ...format.page.summary import Standing, flags_of
+from ...format.page.summary import FindingsSummary, flags_of
 from ...protocol.identifiers import ORIGIN
 from ...protocol.keys import Key
 from ...version import VERSION
@@ -63,7 +63,7 @@ class Listed(NamedTuple):
     category: str
     submitted: str
     verified: bool
-    standing: Standing
+    standing: FindingsSummary
 
     @property
     def flags(self) -> list[str]:
@@ -75,7 +75,7 @@ class Listed(NamedTuple):
 
 
 def title_of(record: Record) -> Prose:
-    return Prose(record.text.title) or Prose(f"arXiv:{record.edition.versioned_id}")
+    return Prose(record.text.title) or Prose(f"arXiv:{record.identity.versioned_id}")
 
 
 def authors_of(record: Record) -> str:
@@ -92,16 +92,16 @@ def shortened(authors: str) -> str:
 def listed(record: Record) -> Listed:
     edition = record.edition
     return Listed(
-        route=routes.page(edition.suffix),
-        pith_number=edition.pith_number,
-        arxiv=edition.versioned_id,
+        route=routes.page(edition.identity.suffix),
+        pith_number=edition.identity.pith_number,
+        arxiv=edition.identity.versioned_id,
         title=title_of(record),
         authors=shortened(authors_of(record)),
         has_byline=bool(record.supplement.byline),
-        category=edition.categories[0] if edition.categories else "",
-        submitted=edition.submitted_at[:10],
+        category=edition.identity.categories[0] if edition.identity.categories else "",
+        submitted=edition.identity.submitted_at[:10],
         verified=edition.verdict == "verified",
-        standing=edition.standing,
+        standing=edition.summary,
     )
 
 
@@ -120,7 +120,7 @@ def feed_of(newest_first: Iterable[Record]) -> FeedValues:
     entries = [
         FeedEntry(
             record=listed(record),
-            updated=record.edition.built_at or record.edition.submitted_at,
+            updated=record.edition.built_at or record.identity.submitted_at,
             # A feed reader would show a record's unsigned abstract without our label.
             abstract=Prose(record.text.abstract).text if record.edition.built_at else "",
         )

@@ -58,7 +58,7 @@ def changes_of(history: History, entries: dict[int, LogEntry]) -> list[Change]:
             short_number=short_number(entry.id),
             arxiv=entry.source,
             description=describe(entry),
-            record=listed(record) if (record := history.published(entry.id)) else None,
+            record=listed(record) if (record := history.catalog.published(entry.id)) else None,
         )
         for position, entry in sorted(entries.items(), reverse=True)
     ]

@@ -3,17 +3,16 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ... import limits
 from ...catalog.queries import Record
 from ...content.editions import Edition, lost_events, lost_proofs
 from ...format import routes
-from ...format.page.facts import doi_url, licence_name, licence_url, origin_url
+from ...format.page.facts import category_routes, doi_url, licence_name, licence_url, origin_url
 from ...format.page.statements import Statements, moment_text, statements_of
 from ...format.page.summary import flag_text
 from ...protocol.derived import ACTIONS
 from ...protocol.identifiers import ORIGIN, doi_of
 from ...protocol.keys import Key
-from ...protocol.verdict import Accepted, Bundle, Check, Identity
+from ...protocol.verdict import Accepted, Bundle, Check
 from ..tex import Prose
 from .categories import category_name
 from .citation import bibtex_entry, citation_tag_names
@@ -49,7 +48,7 @@ _ACTION_LABELS = {
 }
 
 
-class Version(NamedTuple):
+class VersionLink(NamedTuple):
     number: int
     route: str
     is_this: bool
@@ -67,7 +66,7 @@ class Download(NamedTuple):
     file_name: str
 
 
-class OlderEdition(NamedTuple):
+class EvidenceLink(NamedTuple):
     route: str
     built: str
     lost_events: int
@@ -97,7 +96,7 @@ class RecordView(NamedTuple):
     publisher_dois: list[tuple[str, str]]
     journal_reference: str
     origin_url: str
-    versions: list[Version]
+    versions: list[VersionLink]
     checks: tuple[Check, ...]
     passed_checks: tuple[Check, ...]
     warnings: tuple[str, ...]
@@ -105,8 +104,8 @@ class RecordView(NamedTuple):
     key_is_piths: bool
     replayed: bool | None
     state_sha256: str
-    statements: Statements | None
-    older_editions: list[OlderEdition]
+    statements: Statements[Prose] | None
+    older_editions: list[EvidenceLink]
     document_route: str
     # The signed file is the first.
     downloads: list[Download]
@@ -115,7 +114,7 @@ class RecordView(NamedTuple):
 
     # The names below are those that copies of 1.0's record.html use.
     @property
-    def says(self) -> Statements | None:
+    def says(self) -> Statements[Prose] | None:
         return self.statements
 
     @property
@@ -131,11 +130,11 @@ class RecordView(NamedTuple):
         return self.shown_abstract.is_cut
 
 
-def versions_near(versions: list[Record], position: int) -> list[Version]:
+def versions_near(versions: list[Record], position: int) -> list[VersionLink]:
     """The first, the last and the nearest, since all of them on every page would be quadratic."""
     near = range(max(0, position - NEAR_VERSIONS), min(len(versions), position + NEAR_VERSIONS + 1))
-    editions = ((n, versions[n].edition) for n in sorted({0, *near, len(versions) - 1}))
-    return [Version(e.version, routes.page(e.suffix), n == position) for n, e in editions]
+    shown = ((n, versions[n].identity) for n in sorted({0, *near, len(versions) - 1}))
+    return [VersionLink(e.version, routes.page(e.suffix), n == position) for n, e in shown]
 
 
 def record_view(
@@ -143,20 +142,20 @@ def record_view(
     record: Record,
     *,
     evidence: list[Edition],
-    versions: list[Version],
+    versions: list[VersionLink],
     published: Collection[str],
     key: Key,
     key_is_piths: bool,
 ) -> RecordView:
     """`published` holds the routes that this build gives the record, so that no link is dead."""
     edition, paper, verdict = record.edition, record.text, accepted.verdict
-    identity, suffix, title = accepted.identity, edition.suffix, title_of(record)
+    identity, suffix, title = accepted.identity, edition.identity.suffix, title_of(record)
     is_bundle = isinstance(accepted, Bundle)
     names = authors_view(record)
     checks = tuple(check if check.detail else _PASSED[check.name] for check in verdict.checks)
     return RecordView(
         suffix=suffix,
-        pith_number=edition.pith_number,
+        pith_number=edition.identity.pith_number,
         verified=is_bundle,
         title=title,
         signed_title=paper.title,
@@ -164,15 +163,18 @@ def record_view(
         names=names,
         cited_names=citation_tag_names(names.byline) if names.byline else [],
         shown_abstract=abstract_view(record),
-        flag=flag_text(edition.standing),
-        categories=categories_of(identity),
+        flag=flag_text(edition.summary),
+        categories=[
+            Category(code, route, category_name(code))
+            for code, route in category_routes(identity).items()
+        ],
         licence=licence_name(identity.licence),
         licence_url=licence_url(identity.licence),
-        submitted=edition.submitted_at[:10],
+        submitted=edition.identity.submitted_at[:10],
         built=moment_text(edition.built_at),
-        arxiv_id=edition.arxiv_id,
-        arxiv=edition.versioned_id,
-        doi=doi_of(edition.arxiv_id),
+        arxiv_id=edition.identity.arxiv_id,
+        arxiv=edition.identity.versioned_id,
+        doi=doi_of(edition.identity.arxiv_id),
         publisher_dois=[(doi, doi_url(doi)) for doi in record.supplement.dois],
         journal_reference=record.supplement.journal_reference,
         origin_url=origin_url(suffix),
@@ -184,9 +186,9 @@ def record_view(
         key_is_piths=key_is_piths,
         replayed=verdict.replayed,
         state_sha256=edition.state_sha256,
-        statements=statements_of(accepted) if isinstance(accepted, Bundle) else None,
+        statements=statements_of(accepted, Prose) if isinstance(accepted, Bundle) else None,
         older_editions=[
-            OlderEdition(
+            EvidenceLink(
                 routes.edition(suffix, older.bundle_sha256),
                 moment_text(older.built_at),
                 lost_events(older, edition),
@@ -204,17 +206,8 @@ def record_view(
     )
 
 
-def categories_of(identity: Identity) -> list[Category]:
-    return [
-        Category(
-            code, routes.category(code) if n < limits.LISTED_CATEGORIES else "", category_name(code)
-        )
-        for n, code in enumerate(identity.categories)
-    ]
-
-
 def _downloads(edition: Edition, published: Collection[str]) -> list[Download]:
-    suffix = edition.suffix
+    suffix = edition.identity.suffix
     files = (
         ("Signed bundle", routes.bundle(suffix), "bundle"),
         ("Bundle at .well-known", routes.well_known(suffix), "well-known-bundle"),
@@ -222,9 +215,9 @@ def _downloads(edition: Edition, published: Collection[str]) -> list[Download]:
         ("Record", routes.record(suffix), "record"),
         ("Graph snapshot", routes.graph(suffix), "graph"),
         ("Events", routes.events(suffix), "events"),
-        ("Integrity", routes.integrity(edition.arxiv_id), "integrity"),
+        ("Integrity", routes.integrity(edition.identity.arxiv_id), "integrity"),
     )
-    stem = f"{edition.versioned_id.replace('/', '-')}-{suffix}"
+    stem = f"{edition.identity.versioned_id.replace('/', '-')}-{suffix}"
     return [
         Download(label, route, f"{stem}-{kind}.json")
         for label, route, kind in files
