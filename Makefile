@@ -6,7 +6,7 @@ MIRROR := .venv/bin/pith-mirror
 base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
 output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
 
-.PHONY: site serve sync seal publish audit clean test lint bench
+.PHONY: site serve sync seal publish audit clean test test-lowest lint bench
 # `make sync seal publish` must run in that order, even under -j.
 .NOTPARALLEL:
 
@@ -30,6 +30,15 @@ clean: .venv/installed
 
 test: .venv/installed-test
 	.venv/bin/pytest -n auto --dist loadfile $(ARGS)
+
+# The tests that lean on libraries most, against the lowest versions that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv .venv/lowest
+	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\),<.*/\1==\2/p' pyproject.toml >.venv/lowest/pins
+	.venv/lowest/bin/pip install --quiet --disable-pip-version-check \
+	  --constraint .venv/lowest/pins --editable ".[test]"
+	.venv/lowest/bin/pytest -n auto --dist loadfile tests/content tests/lists tests/protocol \
+	  tests/remote tests/site/test_tex.py tests/site/test_own_pages.py
 
 lint: .venv/installed-lint
 	.venv/bin/ruff check .

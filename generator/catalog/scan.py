@@ -162,7 +162,8 @@ class OpenCatalog(Catalog):
         revision = self._next_revision()
         self.db.executemany(
             """INSERT INTO journal SELECT ?, suffix, outline FROM records WHERE suffix = ?
-            AND NOT EXISTS (SELECT 1 FROM journal WHERE suffix = records.suffix AND revision > ?)""",
+            AND NOT EXISTS (
+                SELECT 1 FROM journal WHERE suffix = records.suffix AND revision > ?)""",
             ((revision, suffix, self._opened_at) for suffix in suffixes),
         )
 

@@ -354,7 +354,8 @@ def test_after_any_changes_a_rebuild_equals_a_clean_build(mirror, monkeypatch, c
         for name in step:
             getattr(changes, name)()
         pith_mirror.build(mirror.folder, keep_going=True, jobs=rng.choice((1, 2)))
-        assert (site := tree(mirror.site)) == tree(clean_build(mirror, keep_going=True)), step
+        site = tree(mirror.site)
+        assert site == tree(clean_build(mirror, keep_going=True)), step
         crossed["page"] += any("/page-2/" in path for path in site)
         crossed["shard"] += len(mirror.json("mirror/index.json")["shards"]) > 1
         crossed["segment"] += sum(path.endswith("/head.json") for path in site) > 1
