@@ -94,6 +94,7 @@ def test_an_unmarked_page_among_marked_ones_is_a_fault(copy, attribute):
     ("template", "pages"), [("record.html", 0), ("_statements.html", 0), ("_checks.html", 3)]
 )
 def test_a_template_of_the_old_release_is_no_fault(copy, old_release, template, pages):
+    pages = pages if old_release.version == "1.0.0" else 3  # Only 1.0 had no marks.
     copy.write(f"templates/{template}", (old_release.package / "templates" / template).read_bytes())
     pith_mirror.build(copy.folder, search=False)
     report = copy.report("audit", "_site")

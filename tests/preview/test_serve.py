@@ -177,5 +177,5 @@ def test_it_stays_up_when_the_first_build_fails(mirror):
 
 def test_a_busy_port_is_explained(mirror):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = mirror.run("serve", "--port", taken.getsockname()[1], expect=1)
+        result = mirror.run("serve", "--port", taken.getsockname()[1], expect=1, env=None)
     assert "already in use" in result.stderr

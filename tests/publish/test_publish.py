@@ -164,6 +164,7 @@ def test_replace_refuses_the_projects_own_branch(mirror, remote):
     assert is_refused("never-pushed")
 
 
+@pytest.mark.parametrize("old_release", ["1.0.0"], indirect=True)
 def test_a_branch_that_the_old_release_published_ends_clean(mirror, remote, old_release):
     gone = mirror.write("content/pages/old.md", "# Old")
     old_release.run(mirror.folder, "build")

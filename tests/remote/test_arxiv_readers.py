@@ -85,7 +85,7 @@ def test_a_harvest_follows_tokens_and_predicts_each_number(arxiv):
 
 def test_a_harvest_from_a_day_has_only_what_changed(arxiv):
     arxiv.today = "2026-08-20"
-    assert harvest(arxiv, since="2026-08-14") == [oai.Page("2026-08-20", [], [], True)]
+    assert harvest(arxiv, since="2026-08-14") == [oai.Batch("2026-08-20", [], [], True)]
     arxiv.add(PAPERS[2])
     assert ids(harvest(arxiv, since="2026-08-20")) == [PAPERS[2].arxiv_id]
 

@@ -77,6 +77,7 @@ def test_other_tex_rules_are_no_forgery(page, host, project):
     assert check(page, host, FULL) == ("verified", [])
 
 
+@pytest.mark.parametrize("old_release", ["1.0.0"], indirect=True)
 def test_a_page_of_the_old_template_is_not_checked_and_not_green(page, mirror, old_release):
     mirror.write(
         "templates/record.html", (old_release.package / "templates/record.html").read_bytes()

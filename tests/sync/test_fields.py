@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from pith_mirror import ConfigError
 from pith_mirror.sync.schedule import Urgency, turn
 
 from ..support.arxiv import arxiv_service, snapshot_line, snapshot_of
@@ -146,8 +145,7 @@ def test_nothing_contacts_arxiv_unless_told_to(mirror, upstream, arxiv, configur
     assert sync(FIRST.arxiv_id, "--from", upstream.host.url)["added"] == 1
     configure("years = [2024]\nwatchlists = []")
     sync(expect=1)
-    with pytest.raises(ConfigError, match="needs a category or a watchlist"):
-        sync("--arxiv", arxiv.url)
+    assert "needs a category or a watchlist" in sync("--arxiv", arxiv.url, expect=2)["error"]
     assert arxiv.host.requests == []
 
 

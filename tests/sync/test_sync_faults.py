@@ -13,6 +13,7 @@ from functools import reduce
 from operator import getitem
 
 import pytest
+from pith_mirror.system.clock import Clock
 
 from ..support.cases import OTHER, PAPER, STRANGER
 from ..support.clock import SkippingClock
@@ -145,7 +146,7 @@ def test_concurrency_and_rate_are_bounded(mirror, upstream, sync):
     assert overflows == []
     mirror.configure("sync.rate = 10")
     upstream.host.times.clear()
-    mirror.run("sync", "--from", upstream.host.url, "--content", "second")
+    mirror.run("sync", "--from", upstream.host.url, "--content", "second", clock=Clock())
     assert upstream.host.times[-1] - upstream.host.times[1] > 1
 
 
