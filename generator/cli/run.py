@@ -14,11 +14,15 @@ from .terminal import Terminal
 # and argparse reads the flags, because start-up is much of what an idle build costs.
 COMMANDS = {
     "init": "start a mirror project",
+    "check": "say what Pith has flagged among the papers of a bibliography",
     "verify": "check bundles and records",
     "build": "verify the content and write the site",
     "serve": "preview the site, rebuilding on each edit",
     "sync": "fetch new records and editions into the content folder",
     "list": "list the records held, and which have findings",
+    "export": "write the records and their findings to one SQLite file",
+    "status": "say whether this mirror is well",
+    "restore": "fill this project from its published mirror",
     "history": "show, seal or make a key for the log of what changed",
     "diff": "compare two mirrors, sites or content folders",
     "audit": "check anyone's mirror",
