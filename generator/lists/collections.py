@@ -2,14 +2,21 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from ..config.project import Config
 from ..config.scope import Scope
-from ..content.arxiv import waiting_in
+from ..content.arxiv import BacklogFiles, decode_waiting
 from ..errors import ConfigError, Notice
 from ..format import routes
+from ..protocol.arxiv import Metadata, submitted_at
 from ..protocol.canonical import sha256
 from ..protocol.identifiers import Identifier
 from .watchlist import read_watchlist
@@ -32,8 +39,11 @@ class Collection(NamedTuple):
     # The watchlist's entries that name no paper, and those that cannot be read.
     skipped: tuple[Notice, ...] = ()
     broken: tuple[Notice, ...] = ()
-    # The arXiv ids in its scope that sync has learnt of, and has not got.
-    waiting: tuple[str, ...] = ()
+    # As in its `Watchlist`.
+    was_empty: bool = False
+    authors: Mapping[Identifier, str] = {}
+    # The arXiv ids in its scope that sync has learnt of and has not got, in sets that may overlap.
+    waiting: tuple[set[str], ...] = ()
 
 
 def read_collections(config: Config) -> list[Collection]:
@@ -51,6 +61,8 @@ def read_collections(config: Config) -> list[Collection]:
             has_watchlist=bool(files),
             skipped=tuple(watchlist.skipped),
             broken=tuple(watchlist.broken),
+            was_empty=watchlist.was_empty,
+            authors=watchlist.authors,
         )
         if by_slug.setdefault(collection.slug, collection) is not collection:
             raise ConfigError(
@@ -61,10 +73,38 @@ def read_collections(config: Config) -> list[Collection]:
 
 
 def with_waiting(collections: list[Collection], content: Path) -> list[Collection]:
+    """The papers are read once, into a set for each category and year that collections share."""
+    scopes = [item.scope for item in collections if item.scope]
+    groups: dict[tuple[str, str], set[str]] = defaultdict(set)
+    # A date is slow to read.
+    has_years = any(scope.years for scope in scopes)
+    for name, metadata in _waiting(content) if scopes else ():
+        categories, years = metadata.categories.lower().split(), [""]
+        with suppress(ValueError):
+            years += [submitted_at(metadata)[:4]] if has_years else []
+        archives = [category.partition(".")[0] for category in categories]
+        for group in product(["", *categories, *archives], years):
+            groups[group].add(name)
+
+    def waiting_in(scope: Scope) -> tuple[set[str], ...]:
+        wanted = product(scope.categories or [""], scope.years or [""])
+        return tuple(groups[group] for group in wanted if group in groups)
+
     return [
-        item._replace(waiting=tuple(waiting_in(content, item.scope))) if item.scope else item
+        item._replace(waiting=waiting_in(item.scope)) if item.scope else item
         for item in collections
     ]
+
+
+def _waiting(content: Path) -> Iterator[tuple[str, Metadata]]:
+    """A damaged line is passed over, since the next sync mends it."""
+    files = BacklogFiles(content)
+    for part in files.parts():
+        for line in files.lines(files.waiting(part)):
+            with suppress(ValueError, RecursionError):
+                name, _, described = decode_waiting(line)
+                if described:
+                    yield name, msgspec.json.decode(described[-1], type=Metadata)
 
 
 def named_collection(collections: list[Collection], typed: str) -> Collection:

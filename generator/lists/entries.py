@@ -36,6 +36,7 @@ _LABEL = re.compile(
     r"\W{0,4}(?:[\w./-]{1,40}/)?$",
     _FLAGS,
 )
+_ARXIV_LINK = re.compile(r"\S{0,100}(?:arxiv\.org|10\.48550)/\S*", _FLAGS)
 _LABEL_CHARACTERS = 100
 _NOTE_CHARACTERS = 300
 
@@ -63,6 +64,8 @@ class ListEntry:
     key: str = ""
     identifier: Identifier | None = None
     lack: str = "has no arXiv id or Pith Number"
+    # The author field of a BibTeX entry, with its TeX as typed.
+    authors: str = ""
 
 
 class Unreadable(NamedTuple):
@@ -76,15 +79,17 @@ def entry_of(fields: dict[str, str], *, line: int | None, key: str) -> ListEntry
     found = [*_in_id_fields(fields), *_in_source_fields(fields)]
     cited: list[Identifier] = []
     for name in NOTE_FIELDS:
-        for identifier, before in _mentions(fields.get(name, "")):
+        for identifier, before in mentions(fields.get(name, "")):
             (found if _introduces_itself(before) else cited).append(identifier)
-    if not found:
-        return ListEntry(line, key, lack=ListEntry.lack + _hint(fields, cited))
-    # The most exact way in which the entry names its paper.
+    if found := found or list(_linked_by_any_field(fields)):
+        return ListEntry(line, key, most_exact(found))
+    return ListEntry(line, key, lack=ListEntry.lack + _hint(fields, cited))
+
+
+def most_exact(found: list[Identifier]) -> Identifier:
+    """Among the ways in which an entry names its paper, which is the first one found."""
     same_paper = [item for item in found if item.prefix or item.arxiv_id == found[0].arxiv_id]
-    return ListEntry(
-        line, key, max(same_paper, key=lambda item: (len(item.prefix), item.version or 0))
-    )
+    return max(same_paper, key=lambda item: (len(item.prefix), item.version or 0))
 
 
 def unmistakable_identifier(typed: str) -> Identifier | None:
@@ -101,11 +106,11 @@ def _in_id_fields(fields: dict[str, str]) -> Iterator[Identifier]:
         if name.startswith("pith"):
             yield from filter(None, [parse_identifier(value)])
         elif name == "eprint" and "arxiv" not in archive.lower():
-            yield from (identifier for identifier, _ in _mentions(value))
+            yield from (identifier for identifier, _ in mentions(value))
         else:
             if re.fullmatch(r"\d{7}(v\d+)?", value):
                 value = f"{fields.get('primaryclass') or fields.get('eprintclass')}/{value}"
-            yield from (identifier for identifier, _ in _mentions(f"arXiv:{value}"))
+            yield from (identifier for identifier, _ in mentions(f"arXiv:{value}"))
             if (whole := parse_identifier(value)) and whole.arxiv_id and "/" not in value:
                 yield whole
 
@@ -117,10 +122,17 @@ def _in_source_fields(fields: dict[str, str]) -> Iterator[Identifier]:
         value = fields.get(name, "")
         if is_at_arxiv and name in NUMBER_FIELDS and re.match(rf"{YEAR_MONTH}\.", value):
             value = f"arXiv:{value}"
-        yield from (identifier for identifier, _ in _mentions(value))
+        yield from (identifier for identifier, _ in mentions(value))
 
 
-def _mentions(value: str) -> Iterator[tuple[Identifier, str]]:
+def _linked_by_any_field(fields: dict[str, str]) -> Iterator[Identifier]:
+    """People invent fields for links, such as `preprint` and `html`."""
+    for name, value in fields.items():
+        if _ARXIV_LINK.fullmatch(value) and not _ABOUT_ANOTHER_PAPER.search(name):
+            yield from filter(None, [parse_identifier(value)])
+
+
+def mentions(value: str) -> Iterator[tuple[Identifier, str]]:
     """Each identifier in a text, with the text that leads up to its label or link."""
     text = re.sub(r"[^\S\n]+", " ", plain_text(value))
     for match in _MENTION.finditer(text):

@@ -33,18 +33,26 @@ def read_ris(text: str) -> Iterator[ListEntry | Unreadable]:
     starts = [index for index, line in enumerate(lines) if line.startswith("TY  - ")]
     if not starts and any(lines):
         yield Unreadable(None, "the file holds no RIS record, which starts with 'TY  - '")
+    elif starts:
+        yield from _outside_a_record(lines, 0, starts[0])
     for start, end in pairwise([*starts, len(lines)]):
-        record_lines = lines[start:end]
-        ends = sum(line.startswith("ER  - ") for line in record_lines)
-        if ends != 1:
-            fault = "the record after this one has no TY line" if ends else "it has no ER line"
-            yield Unreadable(start + 1, f"the record is not valid RIS: {fault}")
+        if ends := [index for index in range(start, end) if lines[index].startswith("ER  - ")]:
+            yield from _outside_a_record(lines, ends[0] + 1, end)
+        else:
+            yield Unreadable(start + 1, "the record is not valid RIS: it has no ER line")
         record = rispy.loads(
-            "\n".join([*record_lines, "ER  - "]),
-            mapping=_FIELD_OF_TAG,
+            "\n".join([*lines[start:end], "ER  - "]),
+            mapping=_FIELD_OF_TAG | {"UK": "unknown_tag"},
             list_tags=set(_FIELD_OF_TAG) - {"TY"},
             delimiter_tags_mapping={},
-            skip_unknown_tags=True,
         )[0]
+        record |= record.pop("unknown_tag", {})
         fields = {name: "\n".join(values) for name, values in record.items() if name != "type"}
         yield entry_of(fields, line=start + 1, key=record.get("key", [""])[0])
+
+
+def _outside_a_record(lines: list[str], start: int, end: int) -> Iterator[Unreadable]:
+    """Programs put remarks between records, but a tag there belongs to one that lost its start."""
+    if tagged := [index for index in range(start, end) if _TAG.match(lines[index])]:
+        reason = "the record is not valid RIS: it does not start with 'TY  - '"
+        yield Unreadable(tagged[0] + 1, reason)

@@ -32,7 +32,7 @@ _HEADINGS = {
     "url": r".*(url|link)s?",
     "note": r"notes|extra",
 }
-_VENUE_HEADINGS = ("publicationtitle", "publication", "sourcetitle", "containertitle", "venue")
+_VENUE_HEADINGS = "publicationtitle publication sourcetitle containertitle venue citation".split()
 # A spreadsheet takes an id for a number, and drops the zeros at its end.
 _CUT_ID = re.compile(
     rf"(?=1[5-9]|[2-9]){YEAR_MONTH}[.,][0-9]{{1,4}}|(?:{YEAR_MONTH}|[7-9][01][0-9])[.,][0-9]{{1,3}}"
@@ -132,7 +132,7 @@ def _read_row(row: _Row, fields: list[str]) -> list[ListEntry | Unreadable]:
     cells: dict[str, list[str]] = {}
     listed: list[Identifier] = []
     cut: list[str] = []
-    for field, cell in zip(fields, row.cells, strict=False):
+    for column, (field, cell) in enumerate(zip(fields, row.cells, strict=False)):
         if field in (*ID_FIELDS, "id"):
             if _CUT_ID.fullmatch(cell):
                 cut.append(cell)
@@ -140,8 +140,8 @@ def _read_row(row: _Row, fields: list[str]) -> list[ListEntry | Unreadable]:
             cell = _DECIMAL_COMMA.sub(r"\1.\2", cell)
         if field in ("id", "arxiv", "arxivid"):
             listed += _listed_in(cell, is_alone=len(row.cells) == 1)
-        if cell:
-            cells.setdefault(field, []).append(cell)
+        if cell and field != "prose":
+            cells.setdefault(field or str(column), []).append(cell)
     values = {field: "\n".join(texts) for field, texts in cells.items()}
     entry = entry_of(values, line=row.line, key=values.get("key", ""))
     if entry.identifier and len({item.arxiv_id for item in listed} - {""}) < 2:

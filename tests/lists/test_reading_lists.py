@@ -18,6 +18,8 @@ from ..support.typed import SUFFIX, TYPED
 EXPORTS = Path(__file__).with_name("reading_lists")
 EXPECTED = json.loads((EXPORTS / "expected.json").read_text())
 FIRST, SECOND = "2401.90001", "2401.90002"
+ONE = f"@misc{{a, eprint={{{FIRST}}}}}"
+RECORD = f"TY  - JOUR\nU1  - https://arxiv.org/abs/{FIRST}\nER  -\n"
 
 BIBTEX = r"""
 % Exported from three places
@@ -102,6 +104,13 @@ def test_an_export_however_it_is_saved(read, name, expected):
         ("eprint={https://example.org/pdf/1234.5678}", None),
         ("eprint={https://arxiv.org/pdf/2401.90001.pdf}", FIRST),
         ("preprint_url={https://arxiv.org/abs/2401.90001}", FIRST),
+        ("doi={10.1000/demo.1}, preprint={https://arxiv.org/abs/2401.90001}", FIRST),
+        (r"html={\url{http://arxiv.org/pdf/2401.90001v2.pdf}}", f"{FIRST}v2"),
+        ("html={https://arxiv.org/abs/2401.90002}, eprint={2401.90001}", FIRST),
+        ("erratum={https://arxiv.org/abs/2401.90002}", None),
+        ("abstract={We improve on https://arxiv.org/abs/2401.90002}", None),
+        ('journal="arXiv:" # {2401} # "." # 90001, title={C# and "F#"}', FIRST),
+        ('url="https://arxiv.org/abs/2401.90001#x"', FIRST),
         ("archivePrefix={ascl}, eprint={1010.0831}", None),
         ("doi={10.48550/ARXIV.HEP-TH/9807901}", "hep-th/9807901"),
         ("url={https://doi.org/10.48550%2Farxiv.2401.90001}, year=2024", FIRST),
@@ -159,7 +168,8 @@ def test_a_broken_bibtex_entry_is_named_by_its_line_and_spoils_no_other(read):
     )
     assert papers(watchlist) == [FIRST, SECOND]
     assert notices(watchlist.broken) == [
-        "refs.bib:4: the entry '@misc{cut, title={x' is not valid BibTeX"
+        "refs.bib:4: the entry at '@misc{cut, title={x' is not valid BibTeX. Check its @, braces "
+        "and commas. To comment it out, put % before each of its lines"
     ]
     assert "'10.1145/1234.5678' is a publisher's DOI" in watchlist.skipped[0].reason
 
@@ -226,6 +236,8 @@ def test_a_table_with_any_separator_and_a_title(read, separator, above):
         f"Nr;Artikel;Quelle\n1;Superconductors;{FIRST}\n2;T, U;https://arxiv.org/abs/{SECOND}",
         f"A first\t{FIRST}\t2024\nA second\t{SECOND}\t2024",
         f'Title,arXiv,Cites\nT,"{FIRST}, {SECOND}",2401.90009',
+        f"Title,Link,Code,Open copy\nT,arxiv.org/abs/{FIRST},,\nT,,x.org,arxiv.org/abs/{SECOND}",
+        f"PMID,Citation\n1,ArXiv [Preprint]. 2024 Jan 2:arXiv:{FIRST}.\n2,arXiv:{SECOND}.",
         f"ID,Link,Replaces\nABCD2345,arxiv.org/abs/{FIRST},2401.90009\n{SECOND},,",
     ],
 )
@@ -257,6 +269,17 @@ def test_a_text_file_takes_every_form_alone_and_several_on_a_line(read):
         ("a.txt", "Accelerating Reduction", 0, "a.txt:1: 'Accelerating Reduction' is not a Pith"),
         ("a.txt", "\n@misc{a,\n}", 0, "a.txt:2: this is a .bib entry"),
         ("a.bib", FIRST, 0, "a.bib: the file holds no BibTeX entry"),
+        ("a.bib", f"{ONE}\nmisc{{b,\n eprint={{{SECOND}}}}}", 1, "a.bib:3: the entry at 'eprint="),
+        ("a.bib", f"{ONE}\n\n@misc b,\n eprint={{{SECOND}}}}}", 1, "a.bib:3: the entry at '@misc"),
+        ("a.bib", f'%{ONE}\nmisc{{b, eprint="{SECOND}"}}\n{ONE}', 1, "a.bib:2: the entry at 'misc"),
+        ("a.bib", f"@misc{{b, title={{T}}}},\n eprint={{{SECOND}}}}}", 0, "a.bib:2: the entry at"),
+        ("a.bib", f"@misc{{b, title={{T}}\n eprint={{{SECOND}}}}}", 0, "a.bib:1: the entry at"),
+        ("a.ris", f"TY JOUR\nUR  - x\nER  -\n{RECORD}", 1, "a.ris:2: the record is not valid"),
+        ("a.ris", f"{RECORD}TY JOUR\nUR  - x\nER\n", 1, "a.ris:5: the record is not valid"),
+        ("a.md", f"# Ours\n\nWe spent {FIRST} euros.", 0, "a.md: the file names no paper"),
+        ("a.bbl", "\\begin{thebibliography}{}\n\\end{thebibliography}", 0, "a.bbl: the file names"),
+        ("a.html", "", 0, "a.html: the file names no paper"),
+        ("a.rst", f"We read arXiv:{FIRST} today", 1, "a.rst:1: "),
         ("a.ris", FIRST, 0, "a.ris: the file holds no RIS record"),
         ("a.json", "[\n{", 0, "a.json:2: the file is not valid JSON"),
         ("a.csv", "Title,DOI\n", 0, "a.csv: the file holds no entry"),
@@ -273,20 +296,99 @@ def test_what_cannot_be_read_is_named_with_its_cause(read, name, text, kept, mes
     assert notices(watchlist.broken)[0].startswith(message)
 
 
-@pytest.mark.parametrize("name", ["a.txt", "a.bib", "a.ris", "a.json", "a.csv"])
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_a_file_that_is_not_utf8_is_refused(tmp_path, name, encoding):
-    (tmp_path / name).write_text(f"{FIRST} # Größe", encoding=encoding)
-    with pytest.raises(ConfigError, match="is not UTF-8"):
-        read_watchlist([], [tmp_path / name])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "authors", ["Größe, É.", "Ørsted, Å. and “Œ” Muñoz", "±±±§§§ ¼½ ×÷", "– ©"]
+)
+def test_a_list_as_windows_saves_it(tmp_path, encoding, authors):
+    text = f"@misc{{é,\r\n author={{{authors}}}, eprint={{{FIRST}}}}}"
+    (tmp_path / "a.bib").write_bytes(text.encode(encoding))
+    watchlist = read_watchlist([], [tmp_path / "a.bib"])
+    assert (papers(watchlist), watchlist.broken) == ([FIRST], [])
+    assert [*watchlist.identifiers.values(), *watchlist.authors.values()] == ["é", authors]
+
+
+def test_bibtex_with_no_keys_and_with_abbreviations(read):
+    watchlist = read(
+        "refs.bib",
+        '@string{Pre = "arXiv preprint "}\n@string{at = PRE # {arXiv:}}\n@string{me = "A. One"}\n'
+        f'@article{{\n author = me # " and {{B Group}}",\n journal = at # "{FIRST}"}}\n'
+        f"@article{{eprint = {{{SECOND}}}, year = 1, year = 2}}\n@book{{title = {{T}}}}",
+    )
+    assert (papers(watchlist), watchlist.broken) == ([FIRST, SECOND], [])
+    assert list(watchlist.authors.values()) == ["A. One and {B Group}"]
+    assert notices(watchlist.skipped) == ["refs.bib:8: the entry has no arXiv id or Pith Number"]
+
+
+def test_remarks_and_entries_that_are_commented_out_are_no_damage(read):
+    watchlist = read(
+        "refs.bib",
+        f"Made by a program, see a@example.org\n@Comment a remark\n{ONE}\n"
+        f"%@misc{{b,\n  title={{T}},\n  eprint={{{SECOND}}}\n}}\n"
+        f"% @misc{{c,\n%  eprint={{{SECOND}}}}}\n@comment{{d, eprint={{{SECOND}}}}}",
+    )
+    assert (papers(watchlist), watchlist.broken, watchlist.was_empty) == ([FIRST], [], False)
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "% Encoding: UTF-8\n@Comment{jabref-meta: x;}"])
+def test_an_empty_bibtex_file_is_noted_and_does_not_fail(read, text, caplog):
+    watchlist = read("refs.bib", text)
+    assert (watchlist.was_empty, watchlist.broken, caplog.text) == (True, [], "")
+    assert notices(watchlist.skipped)[0].startswith("refs.bib: the file holds no entry")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", f"# Ours\n- [T](https://arxiv.org/abs/{FIRST}) for 2401.90009\n## arXiv:{SECOND}"),
+        ("a.MD", f"Introduction\nhttps://arxiv.org/abs/{FIRST}\narXiv:{SECOND}"),
+        ("a.md", f"{FIRST}\n{SECOND} # A plain list, without arXiv:2401.90009"),
+        ("a.html", f'<a href="//arxiv.org/pdf/{FIRST}.pdf">T</a> <b>arXiv</b>:&nbsp;{SECOND}'),
+        ("a.xml", f'<id type="arxiv">{FIRST}</id><doi>10.48550/arXiv.{SECOND}</doi>'),
+        ("a.tex", rf"\section{{Introduction}} See \eprint{{{FIRST}}} and arXiv:~{SECOND}."),
+        ("a.enw", f"%0 Journal Article\n%J arXiv:{FIRST}\n\n%U https://arxiv.org/abs/{SECOND}"),
+        ("a.nbib", f"PMID- 1\nSO  - 2024 Jan 2:arXiv:{FIRST}.\nPMID- 2\nAID - arXiv:{SECOND}"),
+        ("a.isi", f"SO OPTICAL\n   CRYSTALS\nDI arXiv:{FIRST}\nER\nDI arXiv:{SECOND}\nER"),
+    ],
+)
+def test_a_document_gives_the_papers_that_it_labels_or_links(read, name, text):
+    watchlist = read(name, text)
+    assert (papers(watchlist), watchlist.broken, watchlist.skipped) == ([FIRST, SECOND], [], [])
+
+
+def test_the_items_of_a_bibliography_keep_their_keys(read):
+    watchlist = read(
+        "refs.bbl",
+        r"""\begin{thebibliography}{9}
+        \bibitem{one} \href{https://arxiv.org/abs/2401.90001v2}{arXiv:2401.90001}
+        \bibitem [{A \emph{et~al.}(2024)}]%
+          {two:24} [hep-th/9807901], a reply to arXiv:2401.90002
+        \bibitem[B]{book} A book, pages 2401.90009.
+        \end{thebibliography} arXiv:2401.90003
+        \entry{biber}{misc}{} \verb{eprint}
+          \verb 2401.90004
+        \endentry""",
+    )
+    assert dict(zip(papers(watchlist), watchlist.identifiers.values(), strict=True)) == {
+        f"{FIRST}v2": "one",
+        "hep-th/9807901": "two:24",
+        SECOND: "",
+        "2401.90003": "",
+        "2401.90004": "biber",
+    }
+    assert notices(watchlist.skipped) == [
+        "refs.bbl: the entry 'book' has no arXiv id or Pith Number"
+    ]
 
 
 def test_a_workbook_a_huge_file_and_a_publishers_doi_are_refused(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(b"PK\3\4\0")
+    (tmp_path / "a.txt").write_bytes(b"\x1f\x8b\x08\0")
     with (tmp_path / "a.bib").open("wb") as file:
         file.truncate(READING_LIST_BYTES + 1)
     for argument, message in {
         str(tmp_path / "a.xlsx"): "Save its sheet as CSV",
+        str(tmp_path / "a.txt"): "is not text",
         str(tmp_path / "a.bib"): "is over 64 MiB",
         "10.1145/1234.5678": "is a publisher's DOI",
     }.items():

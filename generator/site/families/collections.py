@@ -43,6 +43,8 @@ class Collections(Family):
             notes += [f"{start} {item.path}: {item.reason}" for item in broken[:NAMED_PROBLEMS]]
             if len(broken) > NAMED_PROBLEMS:
                 notes.append(f"{start} {len(broken) - NAMED_PROBLEMS:,} more that cannot be read.")
+            if collection.was_empty:
+                notes.append(f"The watchlist of the collection {collection.name!r} holds no entry.")
         return notes
 
     @cached_property
@@ -60,7 +62,9 @@ class Collections(Family):
         contents = {
             "has_watchlist": collection.has_watchlist,
             "lacking": lacking,
-            "unidentified": len(collection.skipped) + len(collection.broken),
+            "unidentified": 0
+            if collection.was_empty
+            else len(collection.skipped) + len(collection.broken),
             "categories": [category_label(usual_spelling(code)) for code in scope.categories],
             "years": scope.year_ranges(),
             "bibliography_limit": BIBLIOGRAPHY_ENTRIES
