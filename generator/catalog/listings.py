@@ -132,7 +132,7 @@ def membership_of(catalog: Catalog, collection: Collection) -> Membership:
         is_named = "suffix IN (SELECT value FROM json_each(?))"
         found = _in_order(catalog, is_named, json.dumps(list(named)))
         return Membership([member for _, member in found], keys, len(lacking))
-    members, waiting = [], set[str]().union(*collection.waiting)
+    members, waiting = [], set[str]().union(*(group.ids for group in collection.waiting))
     for paper, member in _in_order(catalog, "true"):
         if is_in_scope := scope.has(paper.categories, paper.submitted_at):
             waiting.discard(paper.arxiv_id)

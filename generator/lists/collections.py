@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -19,9 +20,18 @@ from ..format import routes
 from ..protocol.arxiv import Metadata, submitted_at
 from ..protocol.canonical import sha256
 from ..protocol.identifiers import Identifier
+from ..system.cache import checksum
 from .watchlist import read_watchlist
 
 SLUG_CHARACTERS = 80
+
+
+@dataclass
+class WaitingIds:
+    """A build compares collections by their repr, which must be short and the same each time."""
+
+    ids: set[str] = field(repr=False)
+    checksum: bytes
 
 
 class Collection(NamedTuple):
@@ -43,7 +53,7 @@ class Collection(NamedTuple):
     was_empty: bool = False
     authors: Mapping[Identifier, str] = {}
     # The arXiv ids in its scope that sync has learnt of and has not got, in sets that may overlap.
-    waiting: tuple[set[str], ...] = ()
+    waiting: tuple[WaitingIds, ...] = ()
 
 
 def read_collections(config: Config) -> list[Collection]:
@@ -85,10 +95,11 @@ def with_waiting(collections: list[Collection], content: Path) -> list[Collectio
         archives = [category.partition(".")[0] for category in categories]
         for group in product(["", *categories, *archives], years):
             groups[group].add(name)
+    shared = {group: WaitingIds(ids, checksum(sorted(ids))) for group, ids in groups.items()}
 
-    def waiting_in(scope: Scope) -> tuple[set[str], ...]:
+    def waiting_in(scope: Scope) -> tuple[WaitingIds, ...]:
         wanted = product(scope.categories or [""], scope.years or [""])
-        return tuple(groups[group] for group in wanted if group in groups)
+        return tuple(shared[group] for group in wanted if group in shared)
 
     return [
         item._replace(waiting=waiting_in(item.scope)) if item.scope else item
