@@ -6,6 +6,38 @@ from typing import NamedTuple
 
 from ..errors import ConfigError
 
+# arXiv closed these archives, and files their papers under a successor.
+SUCCESSORS = {
+    "acc-phys": "physics.acc-ph",
+    "adap-org": "nlin.ao",
+    "alg-geom": "math.ag",
+    "ao-sci": "physics.ao-ph",
+    "atom-ph": "physics.atom-ph",
+    "bayes-an": "physics.data-an",
+    "chao-dyn": "nlin.cd",
+    "chem-ph": "physics.chem-ph",
+    "cmp-lg": "cs.cl",
+    "comp-gas": "nlin.cg",
+    "dg-ga": "math.dg",
+    "funct-an": "math.fa",
+    "mtrl-th": "cond-mat.mtrl-sci",
+    "patt-sol": "nlin.ps",
+    "plasm-ph": "physics.plasm-ph",
+    "q-alg": "math.qa",
+    "solv-int": "nlin.si",
+    "supr-con": "cond-mat.supr-con",
+}
+# These have two names, and a paper may carry only one.
+_ALIASES = {
+    "cs.na": "math.na",
+    "cs.sy": "eess.sy",
+    "math.it": "cs.it",
+    "math.mp": "math-ph",
+    "q-fin.ec": "econ.gn",
+    "stat.th": "math.st",
+}
+_ALSO_IN = SUCCESSORS | _ALIASES | {second: first for first, second in _ALIASES.items()}
+
 
 class Scope(NamedTuple):
     """Categories in lower case, and years. Where either is empty, any will do."""
@@ -23,8 +55,10 @@ class Scope(NamedTuple):
         return not self.years or submitted_at[:4] in self.years
 
     def has_category(self, categories: Iterable[str]) -> bool:
-        """A whole archive, such as cs, has each of its categories."""
-        names = (name.lower() for name in categories)
+        """A whole archive, such as cs, has each of its categories, by any of their names."""
+        names = (
+            name for own in map(str.lower, categories) for name in (own, _ALSO_IN.get(own, own))
+        )
         return not self.categories or any(
             name in self.categories or name.partition(".")[0] in self.categories for name in names
         )
@@ -38,6 +72,11 @@ class Scope(NamedTuple):
         firsts = sorted(year for year in years if year - 1 not in years)
         lasts = sorted(year for year in years if year + 1 not in years)
         return [f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True)]
+
+
+def has_other_names(category: str) -> bool:
+    """Whether a paper can be in this category or archive without carrying its name."""
+    return any(category in (name, name.partition(".")[0]) for name in _ALSO_IN.values())
 
 
 def usual_spelling(category: str) -> str:

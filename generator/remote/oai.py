@@ -5,8 +5,8 @@ is a query that starts with "?". The caller paces it, at one request in `SECONDS
 Any failure is a SourceError.
 """
 
-import re
 from collections.abc import AsyncIterator
+from datetime import date
 from itertools import count
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -15,7 +15,7 @@ from xml.parsers import expat
 
 import msgspec
 
-from ..config.scope import usual_spelling
+from ..config.scope import SUCCESSORS, usual_spelling
 from ..errors import Notice
 from ..limits import MIB
 from ..protocol.arxiv import Metadata, predicted_identity
@@ -27,6 +27,8 @@ SECONDS_A_REQUEST = 3
 REPLY_BYTES = 32 * MIB
 REPLY_ELEMENTS = 250_000
 RESTARTS = 2
+# The service refuses to list from an earlier day.
+FIRST_DAY = "2005-09-16"
 
 _FORMAT = "arXivRaw"
 _ID_PREFIX = "oai:arXiv.org:"
@@ -42,6 +44,8 @@ class Batch(NamedTuple):
     records: list[Metadata]
     unreadable: list[Notice]
     is_last: bool
+    # Lists come in order of last change, so one that breaks can go on from this day, if any.
+    reached: str = ""
 
 
 class ServiceError(BadDataError):
@@ -54,7 +58,7 @@ class ServiceError(BadDataError):
 
 def set_name(category: str) -> str:
     """`cs:cs:DC` for cs.DC, and `physics:hep-th` for hep-th, in any letter case."""
-    archive, _, subject = usual_spelling(category).partition(".")
+    archive, _, subject = usual_spelling(SUCCESSORS.get(category.lower(), category)).partition(".")
     group = archive if archive in _GROUPS else "physics"
     if subject:
         return f"{group}:{archive}:{subject}"
@@ -65,27 +69,28 @@ async def list_records(reader: Reader, category: str, since: str = "") -> AsyncI
     """The papers of a category or archive that changed on the day `since` or later.
 
     There is at least one page, and each costs one request. When a token has expired the list
-    starts again, so a paper may come twice.
+    goes on from the day that it reached, so a paper may come twice.
     """
-    first = {"metadataPrefix": _FORMAT, "set": set_name(category)}
-    first |= {"from": since} if since else {}
-    query, restarts, tokens = first, 0, set[str]()
+    token, restarts, tokens = "", 0, set[str]()
     while True:
-        reply = await _ask(reader, "ListRecords", query)
+        first = {"metadataPrefix": _FORMAT, "set": set_name(category)}
+        first |= {"from": since} if since > FIRST_DAY else {}
+        reply = await _ask(reader, "ListRecords", {"resumptionToken": token} if token else first)
         error = _error_in(reply)
         if error and error.code == "badResumptionToken" and restarts < RESTARTS:
-            query, restarts, tokens = first, restarts + 1, set()
+            token, restarts, tokens = "", restarts + 1, set()
             continue
-        if error and error.code != "noRecordsMatch":
+        page = _page(reply)
+        # The service refuses a day that is still to come, when nothing can have changed.
+        if error and error.code != "noRecordsMatch" and since <= page.day:
             raise error
-        token = reply.findtext("ListRecords/resumptionToken", "").strip()
-        if token in tokens:
+        if (token := _token_in(reply)) in tokens:
             raise BadDataError("the list goes round in a circle: a resumption token came twice")
-        yield _page(reply, is_last=not token)
+        yield page
         if not token:
             return
         tokens.add(token)
-        query = {"resumptionToken": token}
+        since = page.reached or since
 
 
 async def get_record(reader: Reader, arxiv_id: str) -> Metadata | None:
@@ -94,7 +99,7 @@ async def get_record(reader: Reader, arxiv_id: str) -> Metadata | None:
     reply = await _ask(reader, "GetRecord", query)
     if (error := _error_in(reply)) and error.code != "idDoesNotExist":
         raise error
-    page = _page(reply, is_last=True)
+    page = _page(reply)
     if page.unreadable:
         raise BadDataError(page.unreadable[0].reason)
     if any(plain_arxiv_id(record.id) != plain_arxiv_id(arxiv_id) for record in page.records):
@@ -139,11 +144,24 @@ def _error_in(reply: Element) -> ServiceError | None:
     return None if error is None else ServiceError(error.get("code", ""), error.text or "")
 
 
-def _page(reply: Element, *, is_last: bool) -> Batch:
-    day = re.match(r"\s*([0-9]{4}-[0-9]{2}-[0-9]{2})T", reply.findtext("responseDate", ""))
-    if not day:
+def _token_in(reply: Element) -> str:
+    return reply.findtext("ListRecords/resumptionToken", "").strip()
+
+
+def _day(text: str) -> str:
+    """The day that a time starts with, or ""."""
+    try:
+        return date.fromisoformat(text.strip()[:10]).isoformat()
+    except ValueError:
+        return ""
+
+
+def _page(reply: Element) -> Batch:
+    if not (day := _day(reply.findtext("responseDate", ""))):
         raise BadDataError("an OAI-PMH reply with no responseDate")
-    page = Batch(day[1], [], [], is_last)
+    changed = reply.findall("*/record/header/datestamp")
+    reached = _day(changed[-1].text or "") if changed else ""
+    page = Batch(day, [], [], is_last=not _token_in(reply), reached=min(reached, day))
     for record in reply.iterfind("*/record"):
         if record.find("header[@status='deleted']") is not None:
             continue

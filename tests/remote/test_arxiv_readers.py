@@ -59,6 +59,8 @@ def ids(pages):
         ("q-bio.NC", "q-bio:q-bio:NC"),
         ("hep-th", "physics:hep-th"),
         ("math-ph", "physics:math-ph"),
+        ("q-alg", "math:math:QA"),
+        ("Supr-Con", "physics:cond-mat:supr-con"),
         ("physics", "physics:physics"),
         ("astro-ph.ga", "physics:astro-ph:GA"),
         ("Cond-Mat.Str-El", "physics:cond-mat:str-el"),

@@ -11,6 +11,20 @@ from xml.sax.saxutils import escape
 from .hosts import file_host
 
 OWN_GROUPS = ("cs", "econ", "eess", "math", "q-bio", "q-fin", "stat")
+# These facts, the order of lists and the refusals are those of arXiv's own server.
+EARLIEST = "2005-09-16"
+RETIRED = dict(
+    pair.split(">")
+    for pair in """cmp-lg>cs.CL adap-org>nlin.AO comp-gas>nlin.CG chao-dyn>nlin.CD solv-int>nlin.SI
+    patt-sol>nlin.PS alg-geom>math.AG dg-ga>math.DG funct-an>math.FA q-alg>math.QA
+    mtrl-th>cond-mat.mtrl-sci supr-con>cond-mat.supr-con acc-phys>physics.acc-ph
+    ao-sci>physics.ao-ph atom-ph>physics.atom-ph bayes-an>physics.data-an chem-ph>physics.chem-ph
+    plasm-ph>physics.plasm-ph""".split()
+)
+TWO_NAMES = [
+    *(("math.MP", "math-ph"), ("stat.TH", "math.ST"), ("math.IT", "cs.IT")),
+    *(("q-fin.EC", "econ.GN"), ("cs.SY", "eess.SY"), ("cs.NA", "math.NA")),
+]
 
 
 def metadata_of(paper, **changes):
@@ -111,9 +125,14 @@ class Arxiv:
         return self.error("badArgument")
 
     def _list(self, skip, query):
+        if not EARLIEST <= query.get("from", EARLIEST) <= self.today:
+            return self.error("badArgument", "The start date is too early or too late.")
+        if query.get("set", "").removeprefix("physics:") in RETIRED:
+            return self.error("badArgument", "Set does not exist")
+        in_order = sorted(self._records.values(), key=lambda record: (record[0], record[1]["id"]))
         found = [
             (day, metadata, is_deleted)
-            for _, (day, metadata, is_deleted) in sorted(self._records.items())
+            for day, metadata, is_deleted in in_order
             if day >= query.get("from", "")
             and ("set" not in query or query["set"] in _sets(metadata))
         ]
@@ -136,7 +155,8 @@ def arxiv_service():
 
 
 def _sets(metadata):
-    for category in metadata["categories"].split():
+    own = {RETIRED.get(name, name) for name in metadata["categories"].split()}
+    for category in own.union(*(pair for pair in TWO_NAMES if own.intersection(pair))):
         archive = category.partition(".")[0]
         group = archive if archive in OWN_GROUPS else "physics"
         yield from (group, f"{group}:{archive}", f"{group}:{category.replace('.', ':')}")
