@@ -68,6 +68,10 @@ class Backlog:
         # Only a whole harvest brings back what a damaged line held.
         self.harvests = {} if self.damaged else dict(self._files.read_harvests())
 
+    def drop_damaged(self, harvest: Harvest) -> None:
+        del self.harvests[harvest]
+        self.damaged.add(self._files.harvests)
+
     def metadata(self, name: str) -> list[Metadata]:
         return list(map(_decode_line, self._lines(name)))
 

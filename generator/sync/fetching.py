@@ -24,11 +24,11 @@ from .schedule import Budget, BudgetSpentError, Schedule
 def fetch(intake: Intake, backlog: Backlog, transport: Transport) -> Schedule:
     """Learn from arXiv, and take what is new from each source."""
     plan, budget, today = intake.plan, Budget(intake.plan.budget), transport.clock.today()
-    _note_inputs(intake, backlog)
-    if plan.arxiv:
-        Harvester(backlog, intake, budget=budget, today=today).harvest(plan.arxiv, transport)
-        backlog.save()
     schedule = Schedule(backlog, intake, budget, today)
+    if plan.arxiv:
+        Harvester(backlog, intake, schedule, today).harvest(plan.arxiv, transport)
+        backlog.save()
+    _note_inputs(intake, backlog)
     for source in plan.sources:
         if not is_url(source.location):
             with _failing_alone(source, intake.tally):
@@ -49,6 +49,8 @@ def _note_inputs(intake: Intake, backlog: Backlog) -> None:
         f"{shown(path)} has a damaged line. It is dropped, and arXiv's lists are read anew."
         for path in sorted(backlog.damaged)
     ]
+    if backlog.damaged:
+        plan.doubts.append("some of arXiv's metadata was damaged")
     if not plan.sources:
         tally.notes.append("Nothing to fetch: the watchlist names no paper.")
 

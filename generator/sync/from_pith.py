@@ -1,7 +1,7 @@
 """Asking paper by paper, of hosts that have Pith's routes and list nothing."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import islice, takewhile
@@ -31,6 +31,9 @@ REFUSALS_BEFORE_A_CHECK = 40
 # With fewer requests than this left for each at once, papers go one at a time. Otherwise a small
 # budget could end in the middle of them all.
 REQUESTS_KEPT_FOR_A_PAPER = 16
+
+Route = Callable[[str], str]
+_EVERY_ROUTE = routes.bundle, routes.well_known, routes.record
 
 
 async def ask_in_turn(hosts: list["PithHost"], schedule: Schedule, intake: Intake) -> None:
@@ -76,7 +79,14 @@ async def ask_in_turn(hosts: list["PithHost"], schedule: Schedule, intake: Intak
         await ask(Identifier(prefix=suffix))
     queue = schedule.queue(budget)
     intake.progress.stage("Asking for each paper", len(queue))
-    await for_each(takewhile(lambda _: hosts, queue), take_turn, concurrency)
+    try:
+        await for_each(takewhile(lambda _: hosts, queue), take_turn, concurrency)
+    except BudgetSpentError:
+        # Its turn counts, or it would go first on every run and leave nothing for the others.
+        if queue[0] not in schedule.asked:
+            schedule.too_costly.add(queue[0])
+            tally.notes.append(f"The budget did not cover even the first paper, {queue[0]}.")
+        raise
     await on_each_host(PithHost.require_open)
     note_asked()
 
@@ -112,24 +122,43 @@ class PithHost:
             self._intake.tally.fail(self.location, question.identifier, error)
 
     async def _ask(self, question: Question) -> None:
-        """Take the latest version that the host has, and look at each held one again."""
-        identifier, tried = question.identifier, set[str]()
+        """Look at each held version again, and take the latest that the host has.
 
-        async def take(suffix: str, *, by_every_route: bool = True) -> bool:
-            found = await self._take(identifier, suffix, by_every_route=by_every_route)
-            tried.update((suffix, found))
-            return bool(found)
+        The likeliest requests go first, since the budget may end before the others.
+        """
+        identifier, came = question.identifier, set[str]()
 
-        for suffix in question.predicted:
-            # Most papers of a field are not there, and every route would triple their cost.
-            if await take(suffix, by_every_route=question.is_watched or suffix in question.held):
-                break
-        else:
-            if named := identifier.prefix or await self._resolve(identifier):
-                await take(named)
+        async def take(suffix: str, *choices: Route) -> bool:
+            if suffix not in came and await self._take(identifier, suffix, choices):
+                came.add(suffix)
+            return suffix in came
+
         for suffix in question.held:
-            if suffix not in tried:
-                await take(suffix)
+            await take(suffix, *_EVERY_ROUTE)
+        later, has_come = [], False
+        for suffix in question.predicted:
+            if suffix in question.held:
+                has_come = suffix in came
+            elif not (has_come := await take(suffix, routes.bundle)):
+                later.append(suffix)
+            if has_come:
+                break
+        named = ""
+        if identifier.prefix or not has_come:
+            named = identifier.prefix or await self._resolve(identifier)
+        elif question.is_watched and not identifier.version:
+            # The host may have a version that arXiv did not tell us of, and need have no resolver.
+            try:
+                named = await self._resolve(identifier)
+            except SourceError as error:
+                if isinstance(error, HostDownError):
+                    raise
+        if named and not any(suffix.startswith(named) for suffix in question.held):
+            await take(named, *_EVERY_ROUTE)
+        # Most papers of a field are not there, and every route would triple their cost.
+        for suffix in later if question.is_watched else ():
+            if await take(suffix, *_EVERY_ROUTE[1:]):
+                break
 
     async def require_open(self) -> None:
         """After refusals, the host must serve something, or they did not mean "no such file"."""
@@ -144,12 +173,10 @@ class PithHost:
                 return
         raise HostDownError(f"the host refuses every request: {refusal}")
 
-    async def _take(self, identifier: Identifier, suffix: str, *, by_every_route: bool) -> str:
-        """Returns the whole suffix of the record that came, or ""."""
-        choices = routes.bundle(suffix), routes.well_known(suffix), routes.record(suffix)
-        for route in choices if by_every_route else choices[:1]:
+    async def _take(self, identifier: Identifier, suffix: str, choices: Iterable[Route]) -> bool:
+        for route in choices:
             with suppress(MissingError):
-                accepted = await self._document(route)
+                accepted = await self._document(route(suffix))
                 paper = accepted.identity
                 if not identifier.names(paper.suffix, paper.arxiv_id, paper.version):
                     raise BadDataError(
@@ -163,8 +190,8 @@ class PithHost:
                     self._intake.take(edition_of(accepted), accepted)
                 else:
                     self._intake.tally.leave_out(paper, "it is signed as a paper of another field")
-                return paper.suffix
-        return ""
+                return True
+        return False
 
     async def _document(self, route: str) -> Accepted:
         try:
@@ -172,11 +199,11 @@ class PithHost:
         except DisagreementError:
             return self._intake.admit(await self._read(route))
 
-    async def _resolve(self, identifier: Identifier) -> str | None:
+    async def _resolve(self, identifier: Identifier) -> str:
         try:
             data = await self._read(routes.resolver(str(identifier).removeprefix("arXiv:")))
         except MissingError:
-            return None
+            return ""
         with suppress(BadJsonError):
             named = parse_identifier(text_at(parse(data), "pith_number")[:100])
             if named and named.prefix:

@@ -1,32 +1,39 @@
 """Learning from arXiv which papers a field has, and what predicts their numbers."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 
 from ..config.locations import is_url
-from ..config.scope import Scope
+from ..config.scope import Scope, has_other_names, usual_spelling
 from ..content.arxiv import Harvest
 from ..errors import Notice
 from ..protocol.arxiv import Metadata, predicted_identity
 from ..remote import oai
-from ..remote.reader import BadDataError, Reader, SourceError
+from ..remote.reader import HostDownError, Reader, SourceError
 from ..remote.snapshot import read_snapshot
 from ..remote.transport import Transport
 from .backlog import Backlog
 from .intake import Intake
 from .plan import Wanted
 from .report import WHOLE_SOURCE
-from .schedule import Budget
+from .schedule import Schedule, Turn, Urgency, regular_turn
 
 WATCHED = "watched"
 # To spare git, changes to papers that we do not want move a harvest's day on only once they fill
 # more than a page, and then only this seldom.
 QUIET_DAYS = 7
+# A list can miss a change, so each watched paper is asked for again this often. That is twice in
+# 30 days, in case one run fails, and on another day of the week each time.
+RECHECK_DAYS = 13
 
 
 def harvest_of(category: str, field: Scope) -> Harvest:
-    return Harvest(category, ",".join(field.years) or "all")
+    # A list that was read before categories' other names counted must be read anew.
+    aliases = ",aliases" if has_other_names(category) else ""
+    return Harvest(category, (",".join(field.years) or "all") + aliases)
 
 
 def forget_unwanted(backlog: Backlog, kept: Wanted) -> None:
@@ -39,16 +46,17 @@ def forget_unwanted(backlog: Backlog, kept: Wanted) -> None:
 
 
 class Harvester:
-    def __init__(self, backlog: Backlog, intake: Intake, *, budget: Budget, today: date) -> None:
+    def __init__(self, backlog: Backlog, intake: Intake, schedule: Schedule, today: date) -> None:
         self._backlog = backlog
         self._intake = intake
         self._wanted = intake.plan.wanted
-        self._budget = budget
+        self._schedule = schedule
+        self._budget = schedule.budget
         self._today = today
         self._held_or_watched = {*intake.catalog.arxiv_ids(), *intake.plan.wanted.arxiv_ids}
 
     def harvest(self, location: str, transport: Transport) -> None:
-        """What came before a failure is kept, and the day of its harvest stays as it was."""
+        """What came before a failure is kept."""
         try:
             if is_url(location):
                 asyncio.run(self._ask_service(location, transport))
@@ -81,43 +89,79 @@ class Harvester:
                 for field in fields
                 for category in field.categories
             }
-            for harvest, start in starts.items():
-                await self._list(service, harvest, start=start)
+            await self._list_in_turn(service, url, starts)
             await self._get_watched(service, url)
             # A day's changes in their categories cost fewer requests than each paper again.
-            for harvest in _watching(self._backlog, self._wanted):
-                is_covered = any(field.has_category([harvest.category]) for field in fields)
-                if not (is_covered or self._budget.is_spent):
-                    await self._list(service, harvest, start=str(self._today - timedelta(days=1)))
+            starts = {
+                harvest: str(self._today - timedelta(days=1))
+                for harvest in _watching(self._backlog, self._wanted)
+                if not any(field.has_category([harvest.category]) for field in fields)
+            }
+            await self._list_in_turn(service, url, starts)
+
+    async def _list_in_turn(self, service: Reader, url: str, starts: dict[Harvest, str]) -> None:
+        def turn(harvest: Harvest) -> Turn:
+            return regular_turn(" ".join(harvest), today=self._today, days_apart=1)
+
+        for harvest in sorted(starts, key=turn) if self._budget.is_limited else starts:
+            if self._budget.is_half_spent:
+                break
+            with self._failing_alone(url, f"the list of {usual_spelling(harvest.category)}"):
+                await self._list(service, harvest, start=starts[harvest])
 
     async def _list(self, service: Reader, harvest: Harvest, *, start: str) -> None:
         self._intake.progress.stage(f"Asking arXiv for {harvest.category}")
-        last = self._backlog.harvests.get(harvest)
-        days, has_news = [], False
+        harvests = self._backlog.harvests
+        last, days, has_news = harvests.get(harvest, ""), list[str](), False
         async for page in oai.list_records(service, harvest.category, last or start):
-            days.append(_date(page.day))
+            if last > page.day:
+                self._backlog.drop_damaged(harvest)
+                await self._list(service, harvest, start=start)
+                return
+            days.append(page.day)
             has_news |= sum(map(self._learn, page.records)) > 0
             for notice in page.unreadable:
                 self._intake.tally.note(notice)
             self._intake.progress.advance(len(page.records))
-        if not last or has_news or (len(days) > 1 and (days[0] - _date(last)).days >= QUIET_DAYS):
-            self._backlog.harvests[harvest] = str(days[0])
+            if page.reached and not page.is_last:
+                harvests[harvest] = page.reached
+        is_stale = last <= str(date.fromisoformat(days[0]) - timedelta(days=QUIET_DAYS))
+        harvests[harvest] = days[0] if not last or has_news or (days[1:] and is_stale) else last
 
     async def _get_watched(self, service: Reader, url: str) -> None:
-        denies = self._intake.plan.filters.denies
-        named = (item.arxiv_id for item in self._wanted.watched if not denies(item))
-        unknown = [name for name in dict.fromkeys(named) if name and not self._backlog.paper(name)]
-        self._intake.progress.stage("Asking arXiv for the watched papers", len(unknown))
+        due = self._due_watched()
+        self._intake.progress.stage("Asking arXiv for the watched papers", len(due))
         spared = self._budget.left / 2 if self._budget.is_limited else 0
-        for arxiv_id in unknown:
+        for arxiv_id in due:
             if self._budget.left <= spared:
                 break
-            try:
+            with self._failing_alone(url, f"arXiv:{arxiv_id}"):
                 if metadata := await oai.get_record(service, arxiv_id):
                     self._learn(metadata)
-            except BadDataError as error:
-                self._intake.tally.fail(url, f"arXiv:{arxiv_id}", error)
             self._intake.progress.advance()
+
+    def _due_watched(self) -> list[str]:
+        """Those that are unknown, and those that may have a version which no list reported."""
+        turns: dict[str, Turn] = {}
+        for item in self._wanted.watched:
+            if not (name := item.arxiv_id) or self._intake.plan.filters.denies(item):
+                continue
+            if not self._backlog.paper(name):
+                is_rationed = self._budget.is_limited
+                turns[name] = self._schedule.turn(item) if is_rationed else (Urgency.NEVER_ASKED, 0)
+            elif not item.version:
+                turns[name] = regular_turn(name, today=self._today, days_apart=RECHECK_DAYS)
+        due = (name for name, (urgency, _) in turns.items() if urgency != Urgency.NOT_DUE)
+        return sorted(due, key=turns.__getitem__)
+
+    @contextmanager
+    def _failing_alone(self, url: str, item: str) -> Iterator[None]:
+        try:
+            yield
+        except HostDownError:
+            raise
+        except SourceError as error:
+            self._intake.tally.fail(url, item, error)
 
     def _learn(self, metadata: Metadata) -> bool:
         paper = predicted_identity(metadata)
@@ -131,10 +175,3 @@ class Harvester:
 def _watching(backlog: Backlog, wanted: Wanted) -> list[Harvest]:
     papers = filter(None, map(backlog.paper, wanted.arxiv_ids))
     return sorted({Harvest(paper.categories[0].lower(), WATCHED) for paper in papers})
-
-
-def _date(day: str) -> date:
-    try:
-        return date.fromisoformat(day)
-    except ValueError:
-        raise BadDataError(f"arXiv gave the day as {day}") from None

@@ -94,8 +94,8 @@ class Plan(NamedTuple):
     # Entries of reading lists that name no paper, and those that could not be read.
     skipped: list[Notice]
     broken: list[Notice]
-    # Sources that the config copies whole, and that this run does not ask.
-    unasked: list[str]
+    # Why this run cannot know all that the config wants, and so must not prune.
+    doubts: list[str]
     arxiv: str
     budget: int | None
     prune: bool
@@ -129,19 +129,26 @@ def plan_sync(request: Request, config: Config) -> Plan:
     is_narrowed = _is_given(configured)
     can_ask = bool(wanted.watched or (arxiv and wanted.fields))
     sources = _sources(request, config, is_narrowed=is_narrowed, can_ask=can_ask)
-    unasked = []
-    if request.prune and request.identifiers:
-        asked = {source.location for source in sources if wanted}
-        whole = (*settings.mirrors, *(() if is_narrowed else settings.sources))
-        unasked = [name for name in whole if _location(name, config.project, config) not in asked]
+    sources = [source for source in dict.fromkeys(sources) if source.is_copied_whole or wanted]
+    doubts = []
+    if request.prune:
+        names = (*settings.mirrors, *(() if is_narrowed else settings.sources))
+        whole = {_location(name, config.project, config): name for name in names}
+        # The command line may ask for only some papers of a source that the config copies whole.
+        sources = [s._replace(is_kept_whole=True) if s.location in whole else s for s in sources]
+        doubts = [
+            f"mirror.toml copies {name} whole, and this run did not ask it"
+            for location, name in whole.items()
+            if all(source.location != location for source in sources)
+        ]
     return Plan(
-        sources=[source for source in dict.fromkeys(sources) if source.is_copied_whole or wanted],
+        sources=sources,
         wanted=wanted,
         kept=Wanted(_merged(lists), kept_fields),
         filters=Filters(scope, config.denylist, Wanted(_merged(collections), collected)),
         skipped=list(dict.fromkeys(notice for listed in lists for notice in listed.skipped)),
         broken=list(dict.fromkeys(notice for listed in lists for notice in listed.broken)),
-        unasked=unasked,
+        doubts=doubts,
         arxiv=arxiv if wanted.arxiv_ids or wanted.fields else "",
         budget=request.budget or settings.budget,
         prune=request.prune,

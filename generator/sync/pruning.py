@@ -35,6 +35,4 @@ def _obstacle_to_pruning(plan: Plan, tally: Tally, budget: Budget) -> str:
         return "the budget of requests is spent"
     if tally.unlisted:
         return f"{tally.unlisted[0]} may be a mirror to copy whole, whose index is missing for now"
-    if plan.unasked:
-        return f"mirror.toml copies {plan.unasked[0]} whole, and this run did not ask it"
-    return ""
+    return next(iter(plan.doubts), "")

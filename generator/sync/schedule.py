@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..catalog.listings import named_by
 from ..format import routes
+from ..history.recording import is_too_many
 from ..protocol.arxiv import predicted_identity, version_numbers
 from ..protocol.identifiers import Identifier
 from ..protocol.verdict import Identity
@@ -53,10 +54,15 @@ class Budget:
     def __init__(self, requests: int | None) -> None:
         self.is_limited = requests is not None
         self.left: float = math.inf if requests is None else requests
+        self._half = self.left / 2
 
     @property
     def is_spent(self) -> bool:
         return self.left <= 0
+
+    @property
+    def is_half_spent(self) -> bool:
+        return self.is_limited and self.left <= self._half
 
     def spend(self) -> None:
         if self.is_spent:
@@ -74,18 +80,38 @@ class Urgency(IntEnum):
     NOT_DUE = 2
 
 
-def turn(name: str, *, today: date, waiting_since: date | None) -> tuple[Urgency, float]:
+Turn = tuple[Urgency, float]
+
+
+def turn(name: str, *, today: date, waiting_since: date | None) -> Turn:
     """A held or waiting paper's place in today's queue. Smaller goes first.
 
-    A held paper is due daily. A waiting one is due every Nth day, after N weeks of waiting. Each
-    paper has a point on a circle that moves on with every day on which it is due, so all come to
-    the front about equally often.
+    A held paper is due daily. A waiting one is due about every Nth day, after N weeks of waiting.
     """
-    point = int.from_bytes(hashlib.sha256(name.encode()).digest()[:6])
-    weeks = (today - waiting_since).days // 7 if waiting_since else 0
-    laps, days_into_gap = divmod(today.toordinal() + point, min(max(weeks, 1), LONGEST_GAP_DAYS))
-    position = (point / 2**48 + laps % 2**20 * _GOLDEN_SHARE) % 1
-    return Urgency.NOT_DUE if days_into_gap else Urgency.DUE, position
+    if not waiting_since or (waited := (today - waiting_since).days) <= 7:
+        return regular_turn(name, today=today, days_apart=1)
+    return _turn(name, _turns_within(waited - 1), _turns_within(waited))
+
+
+def regular_turn(name: str, *, today: date, days_apart: int) -> Turn:
+    return _turn(name, (today.toordinal() - 1) / days_apart, today.toordinal() / days_apart)
+
+
+def _turns_within(days: int) -> float:
+    """It grows by 1/N a day after N weeks. Being one curve, it skips no turn as the gaps widen."""
+    widest_from = 7 * LONGEST_GAP_DAYS
+    return 7 * math.log(min(days, widest_from)) + max(days - widest_from, 0) / LONGEST_GAP_DAYS
+
+
+def _turn(name: str, turns_by_yesterday: float, turns_by_today: float) -> Turn:
+    """Each name has a point on a circle that moves on with every turn that it is due.
+
+    So the names are due on different days, and all come to the front about equally often.
+    """
+    point = int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) / 2**32
+    laps = math.floor(turns_by_today + point)
+    is_due = laps > math.floor(turns_by_yesterday + point)
+    return Urgency.DUE if is_due else Urgency.NOT_DUE, (point + laps * _GOLDEN_SHARE) % 1
 
 
 def name_of(identifier: Identifier) -> str:
@@ -103,6 +129,8 @@ class Schedule:
         self._today = today
         # Those for which every source that works has given its answer.
         self.asked: set[Identifier] = set()
+        # One that went first, and for which even that left too few requests.
+        self.too_costly: set[Identifier] = set()
         for identifier in filter(intake.plan.filters.denies, intake.plan.wanted.watched):
             intake.tally.left_out[identifier] = DENIED
 
@@ -112,7 +140,7 @@ class Schedule:
         ]
         if not budget.is_limited:
             return [*watched, *self.field_papers()]
-        turns = ((self._turn(item), item) for item in chain(watched, self.field_papers()))
+        turns = ((self.turn(item), item) for item in chain(watched, self.field_papers()))
         # What is left of the budget goes to the watched papers, even if it is not their day.
         due = (
             (position, item)
@@ -165,8 +193,9 @@ class Schedule:
 
     def remember(self) -> None:
         """Note since when each paper waits. Call it once the catalog has this run's records."""
-        missing = {name_of(item) for item in self.asked if not self.held(item)}
-        for name in map(name_of, self.asked):
+        had_a_turn = self.asked | self.too_costly
+        missing = {name_of(item) for item in had_a_turn if not self.held(item)}
+        for name in map(name_of, had_a_turn):
             if name in missing:
                 self._backlog.note_missing(name, str(self._today))
             else:
@@ -175,7 +204,7 @@ class Schedule:
     def _is_in_a_field(self, paper: Identity) -> bool:
         return self._wanted.has_in_a_field(paper) and not self._intake.plan.filters.objection(paper)
 
-    def _turn(self, identifier: Identifier) -> tuple[Urgency, float]:
+    def turn(self, identifier: Identifier) -> Turn:
         first_asked, is_held = self.first_asked(identifier), bool(self.held(identifier))
         if first_asked == "" or not (first_asked or is_held):
             return Urgency.NEVER_ASKED, identifier not in self._wanted.watched
@@ -210,7 +239,20 @@ def absences_of(intake: Intake, schedule: Schedule) -> Absences:
             count += 1
             if len(waiting) < room or reason == GONE:
                 waiting.append(absence(identifier, reason))
+    _require_most_still_there(sum(item.reason.endswith(GONE) for item in waiting), intake, schedule)
     return Absences(waiting, count, left_out)
+
+
+def _require_most_still_there(gone: int, intake: Intake, schedule: Schedule) -> None:
+    """A source that has lost many papers has moved or broken, and waiting would hide that."""
+    asked = sum(bool(schedule.held(item)) for item in schedule.asked) if gone else 0
+    # One paper says little of its source, even if it was the only one asked for.
+    if is_too_many(gone, of=max(asked, 2), limit_percent=intake.config.prune_limit):
+        reason = (
+            f"{gone} of the {asked} that were asked for have vanished, so they are no longer "
+            "watched. Check the sources' addresses. If that is right, pass --prune-limit 100"
+        )
+        intake.tally.fail("all sources", "held papers", reason)
 
 
 def _has_every_answer(plan: Plan, failures: list[Failure]) -> bool:

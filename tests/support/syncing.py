@@ -8,7 +8,7 @@ import pith_mirror
 
 from .clock import SkippingClock
 from .project import tree
-from .signer import encoded, suffix_of
+from .signer import SIGNER, encoded, suffix_of
 
 LATER = "2027-01-01T00:00:00Z"
 TODAY = date(2026, 8, 13)
@@ -59,3 +59,12 @@ def act_as_pith(upstream, *documents):
             upstream.host.overrides[f"api/pith-number/resolve?arxiv={typed}&json=true"] = (
                 lambda request, headers=redirect: request.answer(302, headers=headers)
             )
+
+
+def publish(upstream, *papers):
+    """Answer only the route of each paper's bundle, as a host with no resolver does."""
+    upstream.host.overrides |= {route_of(paper): encoded(SIGNER.bundle(paper)) for paper in papers}
+
+
+def route_of(paper):
+    return f"pith/{paper.suffix}/bundle.json"

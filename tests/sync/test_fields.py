@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 from pith_mirror.sync.schedule import Urgency, turn
@@ -13,7 +14,16 @@ from ..support.arxiv import arxiv_service, snapshot_line, snapshot_of
 from ..support.clock import SkippingClock
 from ..support.project import modification_times, tree
 from ..support.signer import SIGNER, Paper, encoded
-from ..support.syncing import TODAY, act_as_pith, build, counts, run_sync, sync_report
+from ..support.syncing import (
+    TODAY,
+    act_as_pith,
+    build,
+    counts,
+    publish,
+    route_of,
+    run_sync,
+    sync_report,
+)
 
 PAPERS = [Paper(f"2401.{number:05}", title=f"Study {number}") for number in range(1, 13)]
 FIRST, SECOND, THIRD = PAPERS[:3]
@@ -49,14 +59,6 @@ def sync(mirror, upstream, arxiv, configure):
         return sync_report(mirror, *arguments, today=TODAY + timedelta(days=day), **options)
 
     return run
-
-
-def publish(upstream, *papers):
-    upstream.host.overrides |= {route_of(paper): encoded(SIGNER.bundle(paper)) for paper in papers}
-
-
-def route_of(paper):
-    return f"pith/{paper.suffix}/bundle.json"
 
 
 def kept_metadata(mirror):
@@ -159,14 +161,17 @@ def test_arxiv_is_asked_once_in_three_seconds(upstream, arxiv, configure, sync):
 
 def test_an_expired_token_and_an_error_lose_no_paper(mirror, upstream, arxiv, sync):
     arxiv.page_size = 4
-    arxiv.add(*PAPERS)
+    for day, paper in enumerate(reversed(PAPERS), 1):
+        arxiv.today = f"2026-08-{day:02}"
+        arxiv.add(paper)
     publish(upstream, *PAPERS)
-    arxiv.replies = [None, arxiv.error("badResumptionToken"), None, None, arxiv.error("busy")]
+    arxiv.replies = [None, arxiv.error("badResumptionToken"), None, arxiv.error("busy")]
     report = sync(*PRUNE, expect=1)
     assert "arXiv answered busy" in report["failures"][0]["reason"]
-    assert (report["added"], "Refused to prune" in report["notes"][0]) == (8, True)
-    assert sync()["added"] == 4
-    assert "from" not in arxiv.queries[0]
+    assert (report["added"], "Refused to prune" in report["notes"][0]) == (7, True)
+    assert arxiv.queries[2]["from"] == "2026-08-04"
+    assert sync()["added"] == 5
+    assert arxiv.queries[0]["from"] == "2026-08-07"
 
 
 def test_a_budget_spreads_a_field_over_runs_and_new_papers_come_first(
@@ -211,7 +216,7 @@ def test_a_budget_remembers_watched_papers_without_arxiv(mirror, upstream):
     assert sync_report(mirror, *arguments)["added"] == 1
 
 
-def test_turns_are_fair_and_thin_out():
+def test_turns_are_fair():
     names, days = [str(n) for n in range(200)], [TODAY + timedelta(days=n) for n in range(30)]
     served = Counter(
         name
@@ -222,11 +227,14 @@ def test_turns_are_fair_and_thin_out():
     assert set(served) == set(names)
     assert max(served.values()) <= 6
 
-    def turns(waited):
-        since = timedelta(days=waited)
-        return sum(turn("1", today=d, waiting_since=d - since)[0] == Urgency.DUE for d in days)
 
-    assert [turns(waited) for waited in (0, 14, 35, 70, 5000)] == [30, 15, 6, 3, 1]
+def test_a_waiting_paper_has_fewer_turns_but_one_in_every_30_days():
+    for name in map(str, range(60)):
+        turns = (turn(name, today=TODAY + timedelta(n), waiting_since=TODAY) for n in range(400))
+        due = [day for day, (urgency, _) in enumerate(turns) if urgency == Urgency.DUE]
+        assert due[:8] == list(range(8))
+        assert max(later - earlier for earlier, later in pairwise([*due, 400])) <= 30
+        assert len(due) < 42
 
 
 def test_pruning_spares_a_configured_field_and_drops_the_rest_with_its_lines(
