@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from typing import IO, Literal, NamedTuple
+from typing import IO, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -15,37 +15,18 @@ from .config.project import Config, require_content
 from .config.scope import Scope
 from .errors import Notice
 from .lists.collections import named_collection, read_collections
-from .protocol.findings import Integrity
-from .site.views.common import authors_of, title_of
+from .site.views.rows import Row as Row
+from .site.views.rows import row_of as row_of
 from .system.progress import Progress
 
 _decode_record = msgspec.json.Decoder(Record).decode
 
 
-class Row(NamedTuple):
-    """One record. docs/collections.md describes each field."""
-
-    id: str
-    pith_number: str
-    arxiv_id: str
-    version: int
-    title: str
-    authors: str
-    categories: tuple[str, ...]
-    submitted_at: str
-    verdict: Literal["verified", "receipt-only"]
-    built_at: str | None
-    integrity: Integrity
-    critical: int
-    advisory: int
-    corrections: int
-    reviewed: bool
-
-
 class Inventory(NamedTuple):
     records: Iterator[Record]
-    # The citation keys of the collection's watchlist, by suffix.
+    # The citation keys and the authors in the collection's watchlist, by suffix.
     keys: dict[str, str]
+    authors: dict[str, str]
     # Rejected files and unreadable entries of the watchlist, for which records may be missing.
     left_out: list[Notice]
 
@@ -62,35 +43,14 @@ def open_inventory(
         chosen = named_collection(collections, collection)
     with tempfile.TemporaryFile() as file:
         with open_catalog(config, progress, lock="shared") as catalog:
-            among, keys, left_out = None, dict[str, str](), catalog.rejected()
+            among, left_out = None, catalog.rejected()
+            keys, authors = dict[str, str](), dict[str, str]()
             if chosen:
-                members, keys, _ = membership_of(catalog, chosen)
+                members, keys, authors, _ = membership_of(catalog, chosen)
                 among = {member.suffix for member in members}
                 left_out += chosen.broken
             _write_selection(catalog, file, scope=scope, only_flagged=only_flagged, among=among)
-        yield Inventory(_read_selection(file), keys, left_out)
-
-
-def row_of(record: Record) -> Row:
-    edition, summary = record.edition, record.edition.summary
-    severities = [severity for _, severity in summary.findings]
-    return Row(
-        id=edition.identity.suffix,
-        pith_number=edition.identity.pith_number,
-        arxiv_id=edition.identity.arxiv_id,
-        version=edition.identity.version,
-        title=title_of(record).text,
-        authors=authors_of(record),
-        categories=edition.identity.categories,
-        submitted_at=edition.identity.submitted_at,
-        verdict=edition.verdict,
-        built_at=edition.built_at,
-        integrity=summary.integrity,
-        critical=severities.count("critical"),
-        advisory=severities.count("advisory"),
-        corrections=summary.corrections,
-        reviewed=bool(summary.review_sha256),
-    )
+        yield Inventory(_read_selection(file), keys, authors, left_out)
 
 
 def _write_selection(

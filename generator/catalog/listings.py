@@ -10,7 +10,7 @@ from ..lists.collections import Collection
 from ..protocol.identifiers import Identifier
 from ..protocol.verdict import Identity
 from .queries import NEWEST_FIRST, OLDEST_FIRST, Catalog, Record
-from .schema import decode_outline
+from .schema import decode_outline, decode_supplement
 
 
 def listings_of(categories: tuple[str, ...]) -> dict[str, str]:
@@ -95,6 +95,8 @@ class Membership(NamedTuple):
     members: list[Member]
     # The watchlist's citation keys by suffix. Each goes to the latest version that its entry names.
     keys: dict[str, str]
+    # Its author fields, for each version.
+    authors: dict[str, str]
     # How many papers of the watchlist, or waiting in the scope, have no record.
     lacking: int
 
@@ -106,6 +108,12 @@ def in_listing(catalog: Catalog, route: str, year: str) -> list[Identity]:
 
 def flagged(catalog: Catalog) -> list[Member]:
     return [member for _, member in _in_order(catalog, "flagged")]
+
+
+def with_byline(catalog: Catalog) -> set[str]:
+    """The suffixes of the records whose authors' order arXiv's metadata gives."""
+    rows = catalog.query("SELECT suffix, supplement FROM records")
+    return {suffix for suffix, packed in rows if decode_supplement(packed).byline}
 
 
 def named_by(catalog: Catalog, identifier: Identifier) -> list[Identity]:
@@ -120,10 +128,13 @@ def named_by(catalog: Catalog, identifier: Identifier) -> list[Identity]:
 def membership_of(catalog: Catalog, collection: Collection) -> Membership:
     named: set[str] = set()
     keys: dict[str, str] = {}
+    authors: dict[str, str] = {}
     lacking = set()
     for identifier, key in collection.identifiers.items():
         papers = named_by(catalog, identifier)
         named.update(paper.suffix for paper in papers)
+        if listed := collection.authors.get(identifier):
+            authors.update((paper.suffix, listed) for paper in papers)
         if not papers:
             lacking.add(identifier.arxiv_id or identifier.prefix)
         elif key:
@@ -131,14 +142,14 @@ def membership_of(catalog: Catalog, collection: Collection) -> Membership:
     if not (scope := collection.scope):
         is_named = "suffix IN (SELECT value FROM json_each(?))"
         found = _in_order(catalog, is_named, json.dumps(list(named)))
-        return Membership([member for _, member in found], keys, len(lacking))
+        return Membership([member for _, member in found], keys, authors, len(lacking))
     members, waiting = [], set[str]().union(*(group.ids for group in collection.waiting))
     for paper, member in _in_order(catalog, "true"):
         if is_in_scope := scope.has(paper.categories, paper.submitted_at):
             waiting.discard(paper.arxiv_id)
         if is_in_scope or paper.suffix in named:
             members.append(member)
-    return Membership(members, keys, len(waiting) + len(lacking - waiting))
+    return Membership(members, keys, authors, len(waiting) + len(lacking - waiting))
 
 
 def _in_order(

@@ -87,7 +87,9 @@ def test_bibtex_is_that_of_the_site(project, tmp_path):
     bibliography = (tmp_path / "site/browse/collection/our-papers/papers.bib").read_text()
     assert printed.strip() == bibliography.strip()
     page = (tmp_path / f"site/pith/{CLEAN.suffix}/index.html").read_text()
-    assert printed.split("\n\n")[0] in html.unescape(re.sub("<.*?>", "", page))
+    remark, _, entry = printed.partition("  howpublished")[0].partition("\n")
+    assert remark.startswith("% The next entry names no authors")
+    assert entry in html.unescape(re.sub("<.*?>", "", page))
     assert "author = {Author B and Author A}" in printed
 
 

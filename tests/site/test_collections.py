@@ -105,7 +105,11 @@ def test_an_empty_mirror_with_no_base_url_has_the_pages_and_no_feed(mirror):
     mirror.configure('[[collection]]\nname = "读书会"\nyears = [2024]\n')
     build(mirror)
     [folder] = (mirror.site / "browse/collection").iterdir()
-    assert sorted(path.name for path in folder.iterdir()) == ["index.html", "papers.bib"]
+    assert sorted(path.name for path in folder.iterdir()) == [
+        "index.html",
+        "papers.bib",
+        "papers.json",
+    ]
     assert "feed.xml" not in (folder / "index.html").read_text()
     assert "may never have been checked" in mirror.text("browse/findings/index.html")
 
@@ -186,15 +190,14 @@ def test_a_change_renders_only_the_pages_that_show_it(mirror, monkeypatch):
         "browse/collection/x/page-2/index.html"
     )
     lists = ("year/2024/", "category/cs.dc/2024/", "collection/x/")
-    files = {"collection/x/papers.bib", "collection/x/feed.xml"}
+    files = {"collection/x/papers.bib", "collection/x/papers.json", "collection/x/feed.xml"}
     last_pages = {f"{route}page-4/" for route in lists}
-    assert (
-        lists_rendered(SIGNER.bundle(numbered(20))) == {"", "category/cs.dc/"} | last_pages | files
-    )
+    counting = {"", "category/cs.dc/", "collection/x/"}
+    assert lists_rendered(SIGNER.bundle(numbered(20))) == counting | last_pages | files
     worsened = SIGNER.bundle(checked(2, "critical"), built_at=LATER)
     assert lists_rendered(worsened) == {*lists, "findings/"} | files
     resigned = SIGNER.bundle(checked(9, "advisory"), built_at=LATER)
-    assert lists_rendered(resigned) == {"collection/x/feed.xml"}
+    assert lists_rendered(resigned) == files - {"collection/x/papers.bib"}
 
 
 def test_a_rebuild_equals_a_clean_build_as_pages_fill_and_empty(mirror, monkeypatch):

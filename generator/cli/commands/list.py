@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
 from ...config.scope import Scope
+from ...errors import Notice
 from ...format.page.summary import flags_of
 from ...inventory import Inventory, Row, open_inventory, row_of
 from ...protocol.identifiers import SHORT_LENGTH
@@ -46,11 +47,15 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
     ) as inventory:
         for line in _FORMATS[arguments.format](inventory):
             terminal.show(line)
-    for line in labelled("Left out", inventory.left_out[:LINES_OF_A_KIND]):
-        terminal.say(line)
-    if (more := len(inventory.left_out) - LINES_OF_A_KIND) > 0:
-        terminal.say(f"... and {more:,} more.")
+    say_left_out(inventory.left_out, terminal)
     return True
+
+
+def say_left_out(notices: list[Notice], terminal: Terminal) -> None:
+    for line in labelled("Left out", notices[:LINES_OF_A_KIND]):
+        terminal.say(line)
+    if (more := len(notices) - LINES_OF_A_KIND) > 0:
+        terminal.say(f"... and {more:,} more.")
 
 
 def _table(inventory: Inventory) -> Iterator[str]:
@@ -58,14 +63,16 @@ def _table(inventory: Inventory) -> Iterator[str]:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     yield _COLUMNS.format("ID", "ARXIV", "SUBMITTED", "VERDICT", "INTEGRITY", "TITLE")
     for record in inventory.records:
-        edition = record.edition
+        edition, summary = record.edition, record.edition.summary
         start = _COLUMNS.format(
             edition.identity.suffix[:SHORT_LENGTH],
             edition.identity.versioned_id,
             edition.identity.submitted_at[:10],
             edition.verdict,
-            edition.summary.integrity,
-            f"[{', '.join(flags)}] " if (flags := flags_of(edition.summary)) else "",
+            "corrected"
+            if summary.is_flagged and summary.integrity == "clean"
+            else summary.integrity,
+            f"[{', '.join(flags)}] " if (flags := flags_of(summary)) else "",
         )
         title, room = title_of(record).text, max(width - len(start), SHORTEST_TITLE)
         yield start + (title if len(title) <= room else f"{title[: room - 1]}…")
@@ -94,7 +101,7 @@ def _jsonl(inventory: Inventory) -> Iterator[str]:
 
 
 def _bibtex(inventory: Inventory) -> Iterator[str]:
-    for entry in bibliography(inventory.records, inventory.keys):
+    for entry in bibliography(inventory.records, inventory.keys, inventory.authors):
         yield from entry.split("\n")
 
 

@@ -39,9 +39,9 @@ def cited_authors(byline: str) -> tuple[list[Author], bool]:
     return authors, bool(others)
 
 
-def bibtex_text(suffix: str, fields: dict[str, str]) -> str:
+def bibtex_text(suffix: str, fields: dict[str, str], key: str = "") -> str:
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{pith:{suffix},\n{lines}}}"
+    return f"@misc{{{key or f'pith:{suffix}'},\n{lines}}}"
 
 
 def identifying_fields(identity: Identity) -> dict[str, str]:

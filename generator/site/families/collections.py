@@ -1,21 +1,25 @@
-"""`/browse/collection/<slug>/`: the pages, `papers.bib` and feed of each `[[collection]]`."""
+"""`/browse/collection/<slug>/`: the pages, downloads and feed of each `[[collection]]`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from heapq import nlargest
 
-from ...catalog.listings import Member, membership_of
+import msgspec
+
+from ...catalog.listings import Member, Membership, membership_of, with_byline
 from ...catalog.schema import Changes
 from ...config.scope import Scope, usual_spelling
 from ...format import routes
 from ...lists.collections import Collection
 from ..family import Family, Files
 from ..views.categories import category_label
-from ..views.citation import bibliography
+from ..views.citation import bibliography, cited_authors_of, with_keys
 from ..views.common import FEED_ENTRIES, feed_of, listed
 from ..views.paging import ListPage, pages_of, unit_showing
+from ..views.rows import row_of
 
 BIBLIOGRAPHY = "papers.bib"
+ROWS = "papers.json"
 # More would pass what some hosts allow for one file, and would slow each build that adds one.
 BIBLIOGRAPHY_ENTRIES = 10_000
 NAMED_PROBLEMS = 20
@@ -24,7 +28,7 @@ Render = Callable[[], tuple[str, bytes]]
 
 
 class Collections(Family):
-    pattern = r"browse/collection/[a-z0-9-]+/((page-\d+/)?index\.html|papers\.bib|feed\.xml)"
+    pattern = r"browse/collection/[a-z0-9-]+/((page-\d+/)?index\.html|papers\.(bib|json)|feed\.xml)"
     folders = ("browse",)
 
     def units(self) -> Iterable[str]:
@@ -53,7 +57,8 @@ class Collections(Family):
 
     def _units_of(self, collection: Collection) -> Iterator[tuple[str, Render]]:
         route = routes.collection(collection.slug)
-        members, keys, lacking = membership_of(self.site.catalog, collection)
+        members, keys, authors, lacking = membership_of(self.site.catalog, collection)
+        cited = Membership(members[-BIBLIOGRAPHY_ENTRIES:], keys, authors, lacking)
         heading: dict[str, object] = {
             "name": collection.name,
             "description": collection.description,
@@ -62,6 +67,7 @@ class Collections(Family):
         contents = {
             "has_watchlist": collection.has_watchlist,
             "lacking": lacking,
+            "authorless": sum(not self._has_authors(m.suffix, authors) for m in cited.members),
             "unidentified": 0
             if collection.was_empty
             else len(collection.skipped) + len(collection.broken),
@@ -75,9 +81,11 @@ class Collections(Family):
             values = heading | {"contents": contents if page.number == 1 else None}
             yield unit_showing(page.own_route, (page, values)), partial(self._page, page, values)
 
-        cited = members[-BIBLIOGRAPHY_ENTRIES:]
-        unit = unit_showing(route + BIBLIOGRAPHY, ([(m.suffix, m.listed) for m in cited], keys))
-        yield unit, partial(self._bibliography, route + BIBLIOGRAPHY, cited, keys)
+        shown = [(member.suffix, member.listed) for member in cited.members]
+        unit = unit_showing(route + BIBLIOGRAPHY, (shown, keys, authors))
+        yield unit, partial(self._bibliography, route + BIBLIOGRAPHY, cited)
+        unit = unit_showing(route + ROWS, (shown, keys, [m.updated for m in cited.members]))
+        yield unit, partial(self._rows, route + ROWS, cited)
 
         if self.site.values.base_url:
             newest = nlargest(FEED_ENTRIES, members, key=lambda member: member.updated)
@@ -90,11 +98,26 @@ class Collections(Family):
             "collection.html", page.own_route, listing=page, records=records, **values
         )
 
-    def _bibliography(
-        self, route: str, members: list[Member], keys: dict[str, str]
-    ) -> tuple[str, bytes]:
-        records = (self.site.catalog.record(member.suffix) for member in members)
-        return route, "\n".join(bibliography(records, keys)).encode()
+    def _has_authors(self, suffix: str, listed: dict[str, str]) -> bool:
+        if suffix in self._with_byline or suffix not in listed:
+            return suffix in self._with_byline
+        return bool(cited_authors_of(self.site.catalog.record(suffix), listed[suffix]))
+
+    @cached_property
+    def _with_byline(self) -> set[str]:
+        return with_byline(self.site.catalog)
+
+    def _bibliography(self, route: str, cited: Membership) -> tuple[str, bytes]:
+        records = (self.site.catalog.record(member.suffix) for member in cited.members)
+        return route, "\n".join(bibliography(records, cited.keys, cited.authors)).encode()
+
+    def _rows(self, route: str, cited: Membership) -> tuple[str, bytes]:
+        records = (self.site.catalog.record(member.suffix) for member in cited.members)
+        rows = [
+            row_of(record)._asdict() | {"key": key, "url": routes.page(record.identity.suffix)}
+            for key, record in with_keys(records, cited.keys)
+        ]
+        return route, msgspec.json.encode(rows)
 
     def _feed(
         self, route: str, newest: list[Member], values: dict[str, object]

@@ -1,74 +1,61 @@
-"""Records as BibTeX entries, and their authors as reference managers read them."""
+"""Records as BibTeX entries: on a record's page, and in a bibliography."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...catalog.queries import Record
-from ...format.page.citation import NAME_WORD, bibtex_text, cited_authors, identifying_fields
+from ...format.page.citation import bibtex_text, identifying_fields
 from ...protocol.verdict import Identity
 from ..tex import Prose
 from .common import title_of
-from .paper import authors_view
-
-# BibTeX would take the last word for a family name, or "and" for the start of another author.
-_CORPORATE = re.compile(
-    r"\b(?:collaborations?|consortium|team|group|project|survey|experiment|and)\b|,", re.IGNORECASE
-)
+from .names import citation_tag_names as citation_tag_names
+from .names import export_authors, page_authors, proven_authors
 
 # What both BibTeX and \cite take. A key that starts with "pith:" could be another entry's own.
 _USABLE_KEY = re.compile(r"(?!pith:)[\w:./+-]{1,200}", re.IGNORECASE)
-
-
-def citation_tag_names(byline: str) -> list[str]:
-    names = []
-    for name, ending in cited_authors(byline)[0]:
-        text = Prose(name).text
-        if ending:
-            given, family = _given_and_family(text)
-            text = f"{family}, {given}, {ending}"
-        names.append(text)
-    return names
+_NO_AUTHORS = "% The next entry names no authors, since this mirror does not know their order.\n"
 
 
 def bibtex_entry(identity: Identity, *, title: Prose, byline: str) -> str:
-    """With no byline there is no author: Pith's alphabetical list would miscredit the paper."""
-    fields = {"author": _bibtex_authors(byline)} if byline else {}
-    fields |= {"title": f"{{{title.bibtex}}}", **identifying_fields(identity)}
+    """The entry of a record's page. An audit fixes all of its fields but the first two."""
+    fields = _fields(identity, title, page_authors(byline) if byline else "")
     return bibtex_text(identity.suffix, fields)
 
 
-def _bibtex_authors(byline: str) -> str:
-    authors, has_others = cited_authors(byline)
-    names = []
-    for name, ending in authors:
-        value = Prose(name).bibtex
-        if _CORPORATE.search(value):
-            value = f"{{{value}}}"
-        if ending:
-            given, family = _given_and_family(value)
-            value = f"{family}, {ending}, {given or '{}'}"
-        names.append(value)
-    return " and ".join([*names, "others"] if has_others else names)
+def bibliography(
+    records: Iterable[Record], keys: Mapping[str, str], listed_authors: Mapping[str, str]
+) -> Iterator[str]:
+    """`keys` and `listed_authors` are those of a reading list, by suffix."""
+    for key, record in with_keys(records, keys):
+        identity = record.identity
+        authors = cited_authors_of(record, listed_authors.get(identity.suffix, ""))
+        fields = _fields(identity, title_of(record), authors)
+        # The standard styles print neither `eprint` nor `url`.
+        fields["howpublished"] = f"arXiv:{identity.versioned_id}"
+        yield f"{'' if authors else _NO_AUTHORS}{bibtex_text(identity.suffix, fields, key)}\n"
 
 
-def _given_and_family(name: str) -> tuple[str, str]:
-    """The family name is the last word, or starts at a particle such as "van"."""
-    parts = NAME_WORD.findall(name)
-    start = next((n for n, part in enumerate(parts) if n and part[0].islower()), -1)
-    return " ".join(parts[:start]), " ".join(parts[start:])
-
-
-def bibliography(records: Iterable[Record], keys: Mapping[str, str]) -> Iterator[str]:
-    """Each record's entry, under its key in `keys` (by suffix) if that is usable and still free."""
+def with_keys(records: Iterable[Record], keys: Mapping[str, str]) -> Iterator[tuple[str, Record]]:
+    """Each record has its key in `keys` (by suffix) if that is usable and still free."""
     taken: set[str] = set()
     for record in records:
-        entry, key = _entry(record), keys.get(record.identity.suffix, "")
+        key = keys.get(record.identity.suffix, "")
         if _USABLE_KEY.fullmatch(key) and key.lower() not in taken:
             taken.add(key.lower())
-            entry = f"{entry.partition('{')[0]}{{{key},{entry.partition(',')[2]}"
-        yield f"{entry}\n"
+            yield key, record
+        else:
+            yield f"pith:{record.identity.suffix}", record
 
 
-def _entry(record: Record) -> str:
-    byline = authors_view(record).byline if record.supplement.byline else ""
-    return bibtex_entry(record.identity, title=title_of(record), byline=byline)
+def cited_authors_of(record: Record, listed: str) -> str:
+    """From arXiv's byline, or else from a reading list. Nobody signed the names of a receipt."""
+    if record.supplement.byline:
+        return export_authors(record.supplement.byline)
+    is_signed = record.edition.verdict == "verified"
+    return proven_authors(listed, record.text.authors) if listed and is_signed else ""
+
+
+def _fields(identity: Identity, title: Prose, authors: str) -> dict[str, str]:
+    """With no byline there is no author: Pith's alphabetical list would miscredit the paper."""
+    fields = {"author": authors} if authors else {}
+    return fields | {"title": f"{{{title.bibtex}}}", **identifying_fields(identity)}

@@ -1,0 +1,112 @@
+"""Authors' names, written so that BibTeX and reference managers part them rightly."""
+
+import re
+from collections.abc import Iterable
+
+from ...format.page.byline import signed_names_in
+from ...format.page.citation import NAME_WORD, Author, cited_authors, names_in_bibtex
+from ...format.page.tex_syntax import GROUP
+from ..tex import Prose
+
+# BibTeX would take the last word for a family name, or "and" for the start of another author.
+_CORPORATE = re.compile(
+    r"\b(?:collaborations?|consortium|team|group|project|survey|experiment|and|et\.? ?al)\b|,",
+    re.IGNORECASE,
+)
+# BibTeX knows these for the start of a family name only in lower case.
+_PARTICLES = frozenset(
+    "al ben da dal dalla das de degli dei del della delle dem den der di dos du el la le lo mac "
+    "san st. ten ter van vanden vander von".split()
+)
+_ET_AL = re.compile(r"(?:^| )et\.? ?al\.?$")
+_ON_BEHALF = re.compile(r"(?:^| )(?:on behalf of|for(?= (?:the )?\S+ collaboration)) ", re.I)
+_GROUP_NAME = re.compile(r"[Tt]he .*|[^ .]+|[A-Z]{3}.*")
+_STOP_WITHOUT_SPACE = re.compile(r"(?<!\\)\.(?=[^\W\d_]|[{\\])")
+_BETWEEN_COMMAS = re.compile(rf"(?:{GROUP}|[^,])+")
+
+
+def citation_tag_names(byline: str) -> list[str]:
+    names = []
+    for name, ending in cited_authors(byline)[0]:
+        text = Prose(name).text
+        if ending:
+            given, family = _given_and_family(text)
+            text = f"{family}, {given}, {ending}"
+        names.append(text)
+    return names
+
+
+def page_authors(byline: str) -> str:
+    """Only braces are added, since the audit of 1.1 refuses any other change to a name."""
+    return _author_field(*cited_authors(byline))
+
+
+def export_authors(byline: Iterable[str]) -> str:
+    """Nobody audits an export, so the byline's own faults are mended too."""
+    authors: list[Author] = []
+    has_others = False
+    for typed in (part for name in byline for part in _ON_BEHALF.split(name)):
+        name, others = _ET_AL.subn("", typed)
+        has_others |= bool(others)
+        if re.search(r"(?i)^(?!the ).* collaborations$", name):
+            # A byline is cut at each "and", even that of "The ABC and XYZ Collaborations".
+            joint = " and "
+            while (
+                authors and _GROUP_NAME.fullmatch(authors[-1].name) and name[:4].lower() != "the "
+            ):
+                name, joint = authors.pop().name + joint + name, ", "
+            authors.append(Author(name))
+        else:
+            spaced = name if _CORPORATE.search(name) else _STOP_WITHOUT_SPACE.sub(". ", name)
+            authors += cited_authors(spaced)[0]
+    return _author_field(authors, has_others)
+
+
+def proven_authors(field: str, signed_authors: str) -> str:
+    """The author field of someone's BibTeX entry, or "" unless its names are the signed ones."""
+    spoken, written = [], []
+    for name in names_in_bibtex(field):
+        parts = [Prose(part) for part in _BETWEEN_COMMAS.findall(name)]
+        # "Family, Jr., Given" is "Given Family, Jr.".
+        given, rest = (parts[-1:], parts[:-1]) if len(parts) > 1 else ([], parts)
+        text = " ".join([*(part.text for part in given), ", ".join(part.text for part in rest)])
+        spoken.append(text)
+        is_parted = len(parts) in (2, 3) and not _CORPORATE.search(text.replace(",", ""))
+        written.append(", ".join(p.bibtex for p in parts) if is_parted else export_authors([text]))
+    is_signed = signed_names_in(", ".join(spoken), Prose(signed_authors).text) == "all"
+    return " and ".join(filter(None, written)) if is_signed else ""
+
+
+def _author_field(authors: list[Author], has_others: bool) -> str:
+    names = list(map(_bibtex_name, authors))
+    return " and ".join([*names, "others"] if has_others else names)
+
+
+def _bibtex_name(author: Author) -> str:
+    value = Prose(author.name).bibtex
+    if _CORPORATE.search(value):
+        value = f"{{{value}}}"
+    given, family = _given_and_family(value)
+    if author.ending:
+        return f"{family}, {author.ending}, {given or '{}'}"
+    # BibTeX starts a family name at a word in lower case, and for that a hyphen parts words too.
+    first, *more = NAME_WORD.findall(family) or [""]
+    if (more and not first[0].islower()) or (first[:1].islower() and "-" in first):
+        family = f"{{{family}}}"
+    return " ".join([*map(_as_given, NAME_WORD.findall(given)), family])
+
+
+def _as_given(word: str) -> str:
+    """A word in braces has no letter case to BibTeX, so Yu-{ting} stays a given name."""
+    return re.sub(r"(?<=-)[a-z]+|^[a-z]+(?=[.-])", r"{\g<0>}", word)
+
+
+def _given_and_family(name: str) -> tuple[str, str]:
+    """The family name is the last word, or starts at a particle such as "van"."""
+    parts = NAME_WORD.findall(name)
+    starts = (n for n, part in enumerate(parts) if part[0].islower() or part.lower() in _PARTICLES)
+    start = next(filter(None, starts), -1)
+    # These join two family names, as in Ortega y Gasset.
+    if start > 1 and parts[start] in ("e", "i", "y"):
+        start -= 1
+    return " ".join(parts[:start]), " ".join(parts[start:])

@@ -1,0 +1,49 @@
+"""A record as a row of data, for `list`, `export` and a collection's `papers.json`."""
+
+from typing import Literal, NamedTuple
+
+from ...catalog.queries import Record
+from ...protocol.findings import Integrity
+from .common import authors_of, title_of
+
+
+class Row(NamedTuple):
+    """One record. docs/collections.md describes each field."""
+
+    id: str
+    pith_number: str
+    arxiv_id: str
+    version: int
+    title: str
+    authors: str
+    categories: tuple[str, ...]
+    submitted_at: str
+    verdict: Literal["verified", "receipt-only"]
+    built_at: str | None
+    integrity: Integrity
+    critical: int
+    advisory: int
+    corrections: int
+    reviewed: bool
+
+
+def row_of(record: Record) -> Row:
+    edition, summary = record.edition, record.edition.summary
+    severities = [severity for _, severity in summary.findings]
+    return Row(
+        id=edition.identity.suffix,
+        pith_number=edition.identity.pith_number,
+        arxiv_id=edition.identity.arxiv_id,
+        version=edition.identity.version,
+        title=title_of(record).text,
+        authors=authors_of(record),
+        categories=edition.identity.categories,
+        submitted_at=edition.identity.submitted_at,
+        verdict=edition.verdict,
+        built_at=edition.built_at,
+        integrity=summary.integrity,
+        critical=severities.count("critical"),
+        advisory=severities.count("advisory"),
+        corrections=summary.corrections,
+        reviewed=bool(summary.review_sha256),
+    )
