@@ -1,0 +1,24 @@
+"""`pith-mirror export`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ...config.locations import resolved
+from ...export import export
+from ...system.files import shown
+from ..arguments import add_shared, config_of
+from ..terminal import Terminal
+from .list import say_left_out
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the file to write, such as pith.sqlite")
+    add_shared(parser, "--content", "--trust-key")
+
+
+def run(arguments: Namespace, terminal: Terminal) -> bool:
+    target = resolved(arguments.file, Path())
+    records, rejected = export(config_of(arguments), target, terminal)
+    say_left_out(rejected, terminal)
+    terminal.show(f"Wrote {records:,} record{'' if records == 1 else 's'} to {shown(target)}.")
+    return True
