@@ -1,12 +1,13 @@
 // Answering a text that is, or is meant to be, an identifier.
 import { recognise } from "./grammar.js";
-import { parseIdentifier } from "./identifiers.js";
+import { mentionedIds, parseIdentifier } from "./identifiers.js";
 import { oneSlipFrom, startingWith, withArxivId, withDoi } from "./lookup-files.js";
-import { element } from "./page.js";
+import { element, fetchedPage } from "./page.js";
 
 const ORIGIN = "https://pith.science";
 const ARXIV_FORM = "An id looks like 2402.13499, or for an older paper like 1412.6980 or hep-th/9807195.";
 const PITH_FORM = "A Pith Number has 8 to 26 of the letters A to Z and the digits 2 to 7.";
+const MOST_TITLES = 10;
 const WHAT_WORKS = "Try the paper's arXiv id, such as 2402.13499, or search for its title.";
 
 let latestCall = 0;
@@ -29,8 +30,22 @@ export async function answerIdentifier(typed, answer, { leave = false, push = fa
   if (leave && outcome.url && outcome.url !== location.origin + location.pathname) {
     if (push) await pageLoaded();
     if (call === latestCall) location[push ? "assign" : "replace"](outcome.url);
+  } else {
+    [...answer.querySelectorAll(".title")].slice(0, MOST_TITLES).forEach(showTitle);
   }
   return true;
+}
+
+// The lookup files hold no titles, which keeps them small. If the page fails too, the id stays.
+async function showTitle(link) {
+  const page = await fetchedPage(link.href);
+  link.textContent = page?.querySelector('meta[name="citation_title"]')?.content || link.textContent;
+}
+
+// The same for the first arXiv id among other words, where those cannot be searched.
+export async function answerMention(typed, answer) {
+  const [id] = mentionedIds(typed);
+  return Boolean(id) && answerIdentifier(`arXiv:${id}`, answer);
 }
 
 // Until its load event is over, a page that navigates is replaced in the history.
@@ -42,7 +57,11 @@ async function pageLoaded() {
 // The {nodes} to show, with the {url} of a single match. Null for words.
 async function outcomeOf(typed) {
   const reading = recognise(typed);
-  if (!reading) return /^\s*https?:\/\/\S+\s*$/i.test(typed) ? notice(`That link holds no arXiv id, DOI or Pith Number. ${WHAT_WORKS}`) : null;
+  // A link or a file's name. Among several words an id may be part of a title, so those are searched.
+  const ids = reading?.isCertain || /\S\s+\S/.test(typed) ? [] : mentionedIds(typed);
+  if (ids.length === 1 && reading?.kind !== "arxiv") return outcomeOf(`arXiv:${ids[0]}`);
+  const isOtherLink = !ids.length && /^\s*https?:\/\/\S+\s*$/i.test(typed);
+  if (!reading) return isOtherLink ? notice(`That link holds no arXiv id, DOI or Pith Number. ${WHAT_WORKS}`) : null;
   try {
     return await { arxiv: arxivOutcome, pith: pithOutcome, doi: doiOutcome }[reading.kind](reading, parseIdentifier(typed));
   } catch (error) {
@@ -114,7 +133,7 @@ function list(heading, records) {
     "li",
     {},
     element("a", { className: "title", href: url }, `arXiv:${arxivId}v${version}`),
-    element("p", { className: "meta" }, `pith:${suffix}`),
+    element("p", { className: "meta" }, `arXiv:${arxivId}v${version} · pith:${suffix}`),
   ));
   return [element("p", {}, heading), element("ul", { className: "records" }, ...items)];
 }

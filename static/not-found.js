@@ -1,22 +1,38 @@
 import { unquote, withoutClosingPunctuation } from "./grammar.js";
 import { answerIdentifier } from "./lookup.js";
-import { ROOT } from "./page.js";
+import { fetchedPage, ROOT } from "./page.js";
 
 const path = withoutClosingPunctuation(unquote(location.pathname.slice(ROOT.pathname.length)));
 
-// A link in a sentence often takes the full stop or bracket after it along.
-async function addressWithoutPunctuation() {
+// A link in a sentence often takes the full stop or bracket after it along, and a category is
+// typed as arXiv writes it.
+const route = path.startsWith("browse/") ? path.toLowerCase() : path;
+
+async function tidiedAddress() {
   const address = new URL(location);
-  address.pathname = ROOT.pathname + path;
+  address.pathname = ROOT.pathname + route;
   if (unquote(address.pathname) === unquote(location.pathname)) return null;
   const response = await fetch(address).catch(() => null);
   return response?.ok ? address : null;
 }
 
+// A list may have grown shorter. Its first page links to its last.
+async function nearestPage() {
+  const [, list, number] = /^((?:browse|status)\/[\w./-]*\/)page-([0-9]+)\/?(?:index\.html)?$/.exec(route) ?? [];
+  const page = list && await fetchedPage(list);
+  if (!page) return null;
+  const first = new URL(list, ROOT);
+  const numbers = Array.from(page.links, (link) => new URL(link.getAttribute("href"), first).href)
+    .map((href) => Number(/^page-([0-9]+)\/$/.exec(href.replace(first.href, ""))?.[1]));
+  const nearest = Math.max(...numbers.filter((linked) => linked < Number(number)));
+  return nearest > 0 ? new URL(`page-${nearest}/`, first) : first;
+}
+
 // A host that redirects a missing page to its lower-case address sends the reader back here.
 const cameFromHere = document.referrer === location.href;
-const repaired = !cameFromHere && await addressWithoutPunctuation();
+const repaired = !cameFromHere && (await tidiedAddress() ?? await nearestPage());
+const askedOfPith = /^api\/pith-number\/resolve\/?$/.test(path) && new URLSearchParams(location.search).get("arxiv");
 
 if (repaired) location.replace(repaired);
 // Whoever asked for a file is offered the record's page, and not sent there.
-else answerIdentifier(path, document.getElementById("answer"), { leave: !cameFromHere && !path.endsWith(".json") });
+else answerIdentifier(askedOfPith || path, document.getElementById("answer"), { leave: !cameFromHere && !path.endsWith(".json") });

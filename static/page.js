@@ -12,3 +12,12 @@ export async function fetched(address) {
   if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
   return response;
 }
+
+// Another page of this site as a document, or null.
+export async function fetchedPage(address) {
+  try {
+    return new DOMParser().parseFromString(await (await fetched(address)).text(), "text/html");
+  } catch {
+    return null;
+  }
+}

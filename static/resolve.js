@@ -1,5 +1,5 @@
 import { parseIdentifier } from "./identifiers.js";
-import { answerIdentifier, navigatedBack } from "./lookup.js";
+import { answerIdentifier, answerMention, navigatedBack } from "./lookup.js";
 import { element, ROOT } from "./page.js";
 
 const answer = document.getElementById("answer");
@@ -12,7 +12,7 @@ if (typed.trim() && !(await answerIdentifier(typed, answer, { leave: !navigatedB
   // Here a word that has the form of a Pith Number is taken for one.
   if (prefix) {
     await answerIdentifier(`pith:${prefix}`, answer);
-  } else {
+  } else if (!(await answerMention(typed, answer))) {
     const refusal = "That is not an arXiv id, a DOI or a Pith Number of at least 8 characters.";
     answer.append(element("p", { className: "verdict caution" }, refusal));
   }

@@ -7,8 +7,10 @@ const LEAD_IN = 60;
 // Splits a word into its runs of letters and what stands between them.
 const PARTS = /([\u3040-\u30ff\u3400-\u9fff]|(?:(?![\u3040-\u30ff\u3400-\u9fff])[\p{L}\p{N}\p{M}])+)/u;
 
-export function result(row, wanted) {
-  const isWanted = (held) => wanted.some(({ term, isPrefix }) => (isPrefix ? held.startsWith(term) : held === term));
+export const quoted = (words, type = "conjunction") => new Intl.ListFormat("en", { type }).format(words.map((word) => `“${word}”`));
+
+export function result(row, forms, leftOut) {
+  const isWanted = (held) => forms.some(({ term, isPrefix }) => (isPrefix ? held.startsWith(term) : held === term));
   const isWholeMatch = (text) => isWanted(termsOf(text).join(""));
   const isMatch = (text) => termsOf(text).some(isWanted) || isWholeMatch(text);
   const mark = (text) => element("mark", {}, text);
@@ -20,8 +22,12 @@ export function result(row, wanted) {
 
   const href = new URL(`pith/${row.suffix}/`, ROOT);
   const label = element("span", { className: "label" }, row.hasByline ? "Authors:" : "Authors, A–Z:");
-  const tags = [...row.flags, ...(row.verified ? [] : ["Receipt only: authors and abstract unverified"])];
-  const facts = [`arXiv:${row.arxiv}`, row.category, row.submitted].filter(Boolean).join(" · ");
+  const tags = [
+    ...row.flags,
+    ...row.flaggedEarlier.map((version) => `Earlier version flagged: v${version}`),
+    ...(row.verified ? [] : ["Receipt only: authors and abstract unverified"]),
+  ];
+  const facts = [`arXiv:${row.arxiv}`, row.category, row.submitted, standing(row)].filter(Boolean).join(" · ");
   return element(
     "li",
     {},
@@ -29,7 +35,13 @@ export function result(row, wanted) {
     row.authors ? element("p", {}, label, " ", ...marked(row.authors)) : "",
     element("p", { className: "excerpt" }, ...marked(excerpt(row.abstract, isMatch))),
     element("p", { className: "meta" }, facts, ...tags.flatMap((tag) => [" ", element("span", { className: "tag caution" }, tag)])),
+    leftOut.length ? element("p", { className: "meta left-out" }, `Left out: ${quoted(leftOut)}`) : "",
   );
+}
+
+function standing({ verified, isChecked, flags }) {
+  if (!isChecked) return verified ? "Not checked for findings" : "";
+  return flags.length ? "" : "No findings";
 }
 
 // The stretch from a little before the longest word that matched.

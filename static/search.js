@@ -1,12 +1,15 @@
 // One box for words and identifiers. The address holds the query, so a search can be shared.
-import { answerIdentifier, navigatedBack } from "./lookup.js";
+import { answerIdentifier, answerMention, navigatedBack } from "./lookup.js";
 import { element } from "./page.js";
-import { readRoot, rowOf, search } from "./search-index.js";
-import { result } from "./search-results.js";
-import { queryTerms } from "./search-terms.js";
+import { readRoot, rowOf } from "./search-index.js";
+import { readQuery } from "./search-query.js";
+import { search } from "./search-ranking.js";
+import { quoted, result } from "./search-results.js";
 
 const PAGE_SIZE = 20;
-const MOST_TERMS = 40;
+// Of papers that match only in part, the first few are the ones worth fetching.
+const CLOSEST_AT_FIRST = 5;
+const A_MOMENT_MS = 300;
 const TYPING_PAUSE_MS = 250;
 const FILTER_SIGNS = { category: "#", year: "@" };
 const [input, answer, results, more, filters] = ["q", "answer", "results", "more", "filters"]
@@ -34,55 +37,88 @@ async function loadRoot() {
 // Shows the first `count` results. A deploy may replace the index at any time, so each search reads
 // its root, and reads it again if a file is missing.
 async function showResults(turn, count) {
-  const terms = queryTerms(input.value).slice(0, MOST_TERMS);
   const chosen = selects.filter(({ value }) => value).map(({ name, value }) => FILTER_SIGNS[name] + value.toLowerCase());
-  const options = { lastIsPrefix: /[\p{L}\p{N}]$/u.test(input.value), filters: chosen };
-  const find = async (root) => {
-    const found = await search(root, terms, options);
-    return { ...found, rows: await Promise.all(found.hits.slice(0, count).map(rowOf)) };
-  };
   const root = await loadRoot();
-  if (!terms.length && !chosen.length) {
+  const query = readQuery(input.value, { anyPrefix: root.segments.length === 1 });
+  if (!query.words.length && !query.ids.length && !chosen.length) {
     if (turn === latestTurn && input.value.trim()) say("Type a word, a name or an identifier.");
     return;
   }
-  const { hits, wanted, missing, rows } = await find(root).catch(() => loadRoot().then(find));
+  const find = async (current) => {
+    const found = await search(current, query, chosen);
+    const shown = found.hits.slice(0, count || (found.isPartial ? CLOSEST_AT_FIRST : PAGE_SIZE));
+    return { ...found, rows: await Promise.all(shown.map(rowOf)) };
+  };
+  const found = await find(root).catch(() => loadRoot().then(find));
   if (turn !== latestTurn) return;
-  if (hits.length) say(hits.length === 1 ? "1 paper found." : `${hits.length.toLocaleString("en")} papers found.`);
-  else say(`Nothing found. ${whyNothing(missing, chosen)}`, "verdict caution");
-  results.replaceChildren(...rows.map((row) => result(row, wanted)));
+  const { hits, rows, isPartial } = found;
+  say(summary(found, query, chosen), hits.length && !isPartial ? "meta" : "verdict caution");
+  results.replaceChildren(...rows.map((row, place) => result(row, query.forms, hits[place].leftOut ?? [])));
   more.hidden = rows.length === hits.length;
 }
 
-function whyNothing(missing, chosen) {
-  const typedAs = (term) => input.value.match(/[\p{L}\p{N}\p{M}]+/gu)?.find((word) => queryTerms(word).join() === term) ?? term;
-  const quoted = new Intl.ListFormat("en", { type: "disjunction" }).format(new Set(missing.map((term) => `“${typedAs(term)}”`)));
-  if (missing.length) return `No paper here has the word ${quoted}.`;
-  return chosen.length ? "No paper here matches both the words and the filters." : "No paper here has all of these words.";
+function summary({ hits, isPartial, missing, lackedIds }, { phrases }, chosen) {
+  const lack = lackedIds.map((id) => ` This mirror does not hold arXiv:${id}.`).join("");
+  const noneHasAll = chosen.length ? "No paper here matches both the words and the filters." : "No paper here has all of these words.";
+  if (isPartial) return `${noneHasAll} The closest leaves out ${quoted(hits[0].leftOut)}.`;
+  if (hits.length) return `${hits.length.toLocaleString("en")} ${hits.length === 1 ? "paper" : "papers"} found.${lack}`;
+  if (lack) return `Nothing found.${lack}`;
+  if (missing.length) return `Nothing found. No paper here has the word ${quoted(missing, "disjunction")}.`;
+  if (phrases.length && !chosen.length) return "Nothing found. No title here has that phrase. Try it without the quotation marks.";
+  return `Nothing found. ${noneHasAll}`;
 }
 
-async function answerQuery(turn, mayLeave) {
+async function answerQuery(turn, mayLeave, place) {
   const typed = input.value.trim();
   const chosen = selects.filter(({ value }) => value).map(({ name, value }) => [name, value]);
   history.replaceState(null, "", `?${new URLSearchParams([["q", input.value], ...chosen])}`);
   results.replaceChildren();
   answer.replaceChildren();
   if (await answerIdentifier(typed, answer, { leave: mayLeave, push: true }) || turn !== latestTurn) return;
-  if (filters) await showResults(turn, PAGE_SIZE);
-  else if (typed) say("That is not an identifier, and this mirror has no full-text search.");
+  if (filters) await showResults(turn, place?.count);
+  else if (typed && !(await answerMention(typed, answer))) say("That is not an identifier, and this mirror has no full-text search.");
+  if (place && turn === latestTurn) scrollTo(0, place.top);
 }
 
-function run(step) {
+async function showMore(turn) {
+  const count = results.children.length;
+  await showResults(turn, count + PAGE_SIZE);
+  if (turn === latestTurn) results.children[count]?.querySelector("a").focus();
+}
+
+// A browser cannot return to a place among results that are not there yet. It may refuse storage.
+function rememberPlace() {
+  try {
+    sessionStorage.setItem(location.href, JSON.stringify({ count: results.children.length, top: scrollY }));
+  } catch { /* The reader then returns to the top. */ }
+}
+
+function rememberedPlace() {
+  try {
+    return JSON.parse(sessionStorage.getItem(location.href));
+  } catch {
+    return null;
+  }
+}
+
+async function run(step) {
   clearTimeout(timer);
   more.hidden = true;
   latestTurn += 1;
   const turn = latestTurn;
-  step(turn).catch((error) => {
+  const waiting = element("div", { className: "meta" }, "Searching…");
+  const showWaiting = () => turn === latestTurn && (results.children.length ? results.after(waiting) : answer.append(waiting));
+  const patience = setTimeout(showWaiting, A_MOMENT_MS);
+  try {
+    await step(turn);
+  } catch (error) {
     if (turn === latestTurn) say(`The search failed, so it says nothing of what this mirror holds: ${error.message}`, "verdict bad");
-  });
+  }
+  clearTimeout(patience);
+  waiting.remove();
 }
 
-const runQuery = (mayLeave) => run((turn) => answerQuery(turn, mayLeave));
+const runQuery = (mayLeave, place) => run((turn) => answerQuery(turn, mayLeave, place));
 
 input.form.addEventListener("submit", (event) => {
   event.preventDefault();
@@ -94,11 +130,12 @@ input.addEventListener("input", () => {
   timer = setTimeout(runQuery, TYPING_PAUSE_MS, false);
 });
 filters?.addEventListener("change", () => runQuery(false));
-more.addEventListener("click", () => run((turn) => showResults(turn, results.children.length + PAGE_SIZE)));
+more.addEventListener("click", () => run(showMore));
+addEventListener("pagehide", rememberPlace);
 
 input.value ||= asked.get("q") ?? "";
 for (const select of selects) {
   const value = asked.get(select.name);
   if (value) select.append(element("option", { value, selected: true }, value));
 }
-runQuery(!navigatedBack());
+runQuery(!navigatedBack(), navigatedBack() ? rememberedPlace() : null);

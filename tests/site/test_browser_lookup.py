@@ -88,6 +88,8 @@ def test_an_identifier_leads_to_its_record(page, host, route):
         "HEP-TH/9807195": OLD[1].suffix,
         "arxiv.org/pdf/hep-th/9807195v1.pdf": OLD[0].suffix,
         TWINS[1].suffix[:12]: TWINS[1].suffix,
+        "Luo_2402.13499v1_final.pdf": ID,
+        "https://example.org/read?paper=hep-th%2F9807195&page=2": OLD[1].suffix,
     }.items():
         arrives(page, host, f"{route}?q={quote(typed)}", f"pith/{suffix}/")
 
@@ -96,9 +98,12 @@ def test_lookup_offers_a_choice_other_versions_or_pith(page, host):
     page.goto(f"{host.url}resolve/?q={TWINS[0].suffix[:8]}")
     expect(page.locator("#answer .title")).to_have_count(2)
     page.goto(f"{host.url}resolve/?q=hep-th/9807195v3")
-    expect(page.locator("#answer .title")).to_have_count(2)
+    expect(page.locator("#answer .title")).to_have_text(["Old strings"] * 2)
+    expect(page.locator("#answer .meta").first).to_contain_text("arXiv:hep-th/9807195v2")
     offer = page.get_by_role("link", name="Look for it at Pith")
     expect(offer).to_have_attribute("href", re.compile(r"^https://pith\.science/.*9807195v3$"))
+    page.goto(f"{host.url}resolve/?q=Luo and others, 2402.13499, page 3")
+    expect(page.locator("#answer .title")).to_contain_text("Nvidia Hopper")
     page.goto(f"{host.url}resolve/?q=<b>what")
     expect(page.locator("#answer")).to_contain_text("not an arXiv id")
     page.goto(f"{host.url}resolve/?q=10.1145/<img/src=x>y")
@@ -200,6 +205,15 @@ def test_the_404_page_looks_up_its_own_address_at_any_depth(page, host):
     offer = page.get_by_role("link", name="Look for it at Pith")
     expect(offer).to_have_attribute("href", f"https://pith.science/pith/{'A' * 26}")
     expect(page.locator("body")).to_have_css("background-color", "rgb(251, 249, 244)")
+
+
+def test_the_404_page_leads_to_a_listing_and_answers_for_piths_resolver(page, host):
+    arrives(page, host, "api/pith-number/resolve?arxiv=2402.13499&json=true", f"pith/{ID}/")
+    arrives(page, host, "browse/category/math.CO/", "browse/category/math.co/")
+    arrives(page, host, "browse/category/math.CO/page-9", "browse/category/math.co/")
+    longer = next(host.folder.glob("browse/year/*/page-2")).parent.relative_to(host.folder)
+    arrives(page, host, f"{longer}/page-9/", f"{longer}/page-2/")
+    arrives(page, host, f"{longer}/page-1/", f"{longer}/")
 
 
 def test_a_link_that_took_punctuation_along_leads_where_it_was_meant_to(page, host):

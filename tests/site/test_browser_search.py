@@ -44,7 +44,41 @@ PAPERS = [
     titled(13, "Pebbles, first draft"),
     Paper("2401.90013", 2, "Pebbles, revised"),
     titled(14, "Flagged", blocks={"integrity": integrity_block([{"severity": "critical"}])}),
+    Paper("2401.90015", 1, "Mended", blocks={"integrity": integrity_block([{"severity": "x"}])}),
+    Paper("2401.90015", 2, "Mended", blocks={"integrity": integrity_block([])}),
+    titled(16, "Comment on arXiv:2401.90001"),
+    Paper("hep-th/9807195", title="Old branes"),
     LONG,
+]
+# Titles, with the authors where those matter, and then the queries that have all their words.
+FORGIVEN = {
+    ("Jets from black holes", ""): ["black holes", "jet from black hole"],
+    ("The shadow of a black hole", ""): ["black holes", "shadows"],
+    ("Matrices of spectra in galaxies", ""): ["matrix spectrum galaxy"],
+    ("Nonlinear waves", ""): ["non-linear", '"non-linear waves"'],
+    ("Non-linear optics", ""): ["non-linear", "nonlinear"],
+    ("Tides", "Kai Mueller"): ["Müller", "K. Müller"],
+    ("Gales", "Kai Müller"): ["Müller", "Mueller", "Muller, K."],
+    ("A solver in C++", ""): ["C++"],
+    ("Rings", "C. Sample"): ["C. Sample"],
+    ("Dark matter halos", ""): ['"dark matter"', "halo “dark matter”"],
+    ("Matter in the dark ages", ""): ["dark matter"],
+    ("Determinants", "Mira J. Quillfeather Jr. (Oslo)"): ["M.J. Quillfeather", "Quillfeather, M."],
+    ("Minors", "Otto Quillfeather"): ["Quillfeather"],
+    ("Spin in Fe$_2$O$_3$", ""): ["Spin in Fe 2 O 3", "Fe_2O_3", "Fe$_{2}$O$_{3}$", "Fe2O3"],
+    (r"On $\varepsilon$-isometries of $\mathbb{R}^n \times \ell_p$", ""): [
+        r"On $\varepsilon$-isometries of $\mathbb{R}^n \times \ell_p$",
+        "On \U0001d700 -isometries of \u211d \U0001d45b \xd7 \u2113 \U0001d45d",
+        "isometries of R^n",
+    ],
+    ("A O(n^8) model of touring", ""): ["A O(n^8) model of touring"],
+    ("Hiking in $O(n^8)$", ""): ["hiking O(n^8)"],
+    (r"K\"ahler and H\"older", ""): [r"K\"ahler and H\"older", "Kaehler"],
+    ("Comments on Determinant Formulas for General CFTs", ""): ["comment determinant formula CFT"],
+}
+PAPERS += [
+    titled(number, title, authors=authors or "Ada Example")
+    for number, (title, authors) in enumerate(FORGIVEN, 100)
 ]
 
 
@@ -122,7 +156,6 @@ def test_a_paper_is_found_as_people_type_it(page, host):
         **{words: ["Double β decay"] for words in ("beta decay", "β decay", r"$\beta$ decay")},
         **{words: ["Frost of NH₃ with unknown macro"] for words in ("NH3", "NH$_3$", "NH₃")},
         **dict.fromkeys(("Markidis et al.", "Markidis 2018", "Markidis et al. (2018)"), markidis),
-        "Markidis 2019": [],
         "quokka": ["Long"],
     }.items():
         assert found(page, words) == expected, words
@@ -132,12 +165,65 @@ def test_a_word_that_no_paper_has_finds_nothing_and_is_named(page, host):
     page.goto(host.url + "search/")
     for words, reason in {
         "Schmidhuber": "has the word “Schmidhuber”.",
-        "theology of kite": "has the word “theology”.",
-        "kit strings": "has the word “kit”.",
-        "hopper pebbles": "has all of these words.",
+        "theology of the": "has the word “theology”.",
+        "F#": "has the word “F#”.",
+        '"matter dark"': "Try it without the quotation marks.",
+        "Kite strings, arXiv:2401.99999 (2024)": "does not hold arXiv:2401.99999.",
     }.items():
         assert ask(page, words).endswith(reason)
         expect(titles(page)).to_have_count(0)
+
+
+def ids_found(page, words):
+    assert ask(page, words).endswith(" found."), words
+    return [link.split("/")[-2] for link in titles(page).evaluate_all("a => a.map(a => a.href)")]
+
+
+def test_other_ways_to_write_a_word_match_it(page, host):
+    page.goto(host.url + "search/")
+    for subject, queries in zip(PAPERS[-len(FORGIVEN) :], FORGIVEN.values(), strict=True):
+        for words in queries:
+            assert subject.suffix in ids_found(page, words)[:5], words
+    assert found(page, "C++") == ["A solver in C++"]
+    assert found(page, '"dark matter"') == ["Dark matter halos"]
+    assert found(page, "M. Quillfeather") == ["Determinants"]
+    assert found(page, "black hole ")[0] == "The shadow of a black hole"
+    assert found(page, "black holes ")[0] == "Jets from black holes"
+
+
+def test_the_closest_papers_are_shown_with_the_words_left_out(page, host):
+    page.goto(host.url + "search/")
+    names = ", ".join(f"A. B. Name{letter}" for letter in "abcdefghijkl")
+    for words, (title, left_out) in {
+        "Comment on determinant formula for generel CFT": ("Comments on Det", "“generel”"),
+        "theology strings of a kite": ("Strings of a kite", "“theology”"),
+        "the quantum of pebbles": ("Pebbles, revised", "“the”, “quantum”, and “of”"),
+        "Markidis 1990": ("NVIDIA Tensor Core", "“1990”"),
+        "Z. Sørensen": ("In TeX", "“Z”"),
+        '"dark matter" ages': ("Dark matter halos", "“ages”"),
+        'Example, "black shadow"': ("The shadow of a black hole", "“black shadow”"),
+        'A. Example, "Jets from black holes," Nature 12 (2024), doi:10.1000/2401.90001': (
+            "Jets from black holes",
+            "“Nature” and “12”",
+        ),
+        f"{names}. Comments on Determinant Formulas for General CFTs": ("Comments on", "“Namel”"),
+    }.items():
+        answer = ask(page, words)
+        assert answer.startswith("No paper here has all of these words."), words
+        assert answer.endswith(f"{left_out}."), words
+        assert titles(page).first.inner_text().startswith(title), words
+        assert page.locator(".left-out").first.inner_text().endswith(left_out)
+
+
+def test_an_arxiv_id_among_other_text_names_its_paper(page, host):
+    page.goto(host.url + "search/")
+    for words, expected in {
+        "A. Nobody, Other words, arXiv:2401.90009v1 [cs.DC] (2024)": ["Wind"],
+        "my copy of hep-th_9807195 (1).pdf": ["Old branes"],
+        "see https://example.org/?ids=2401.90009,2401.90011": ["Wind", "Kite strings"],
+        "Comment on arXiv:2401.90001": ["Introduction to AdS/CFT", "Comment on arXiv:2401.90001"],
+    }.items():
+        assert found(page, words) == expected, words
 
 
 def test_a_phrase_comes_first_then_titles_then_abstracts_and_the_newer_among_equals(page, host):
@@ -157,10 +243,13 @@ def test_every_word_finds_exactly_the_papers_that_have_it(page, host):
     words = [word for word in sorted(set().union(*terms.values()))[::23] if len(word) > 5]
     page.goto(host.url + "search/")
     script = """async (words) => {
-        const { readRoot, rowOf, search } = await import("../static/search-index.js");
+        const { readRoot, rowOf } = await import("../static/search-index.js");
+        const { search } = await import("../static/search-ranking.js");
         const root = await readRoot();
         return Promise.all(words.map(async (word) => {
-            const { hits } = await search(root, [word], { filters: [] });
+            const forms = [{ term: word, from: 0, to: 1 }];
+            const query = { words: [{ term: word, chunk: {} }], forms, phrases: [], ids: [] };
+            const { hits } = await search(root, query, []);
             return (await Promise.all(hits.map(rowOf))).map((row) => row.suffix);
         }));
     }"""
@@ -183,15 +272,43 @@ def test_a_paper_has_one_row_with_its_newest_version_and_the_words_marked(page, 
     }.items():
         ask(page, words)
         assert page.locator("#results mark").all_inner_texts() == marks
-    ask(page, "flagged")
-    expect(page.locator("#results .tag")).to_contain_text("finding")
+
+
+def test_a_result_says_what_is_known_of_findings(page, host):
+    page.goto(host.url + "search/")
+    for words, ending in {
+        "flagged": "2024-01-02 1 critical finding",
+        "mended": "No findings Earlier version flagged: v1",
+        "pebbles": "Not checked for findings",
+    }.items():
+        ask(page, words)
+        assert page.locator("#results .meta").inner_text().endswith(ending)
+
+
+def test_more_results_take_the_focus_and_survive_back_and_reload(page, host):
+    page.goto(host.url + "search/?q=the")
+    page.get_by_role("button", name="More results").click()
+    expect(titles(page).nth(20)).to_be_focused()
+    titles(page).nth(30).click()
+    page.wait_for_url("**/pith/*/")
+    for step in (page.go_back, page.reload):
+        step()
+        expect(titles(page)).to_have_count(40)
+        expect(titles(page).nth(30)).to_be_in_viewport()
+
+
+def test_a_slow_search_says_that_it_is_searching(page, host):
+    held = []
+    page.route("**/index.json", lambda route: held.append(route))
+    page.goto(host.url + "search/?q=hopper")
+    expect(page.locator("#answer")).to_have_text("Searching…")
+    held[0].continue_()
+    expect(page.locator("#answer")).to_have_text("1 paper found.")
 
 
 def test_filters_narrow_a_search_and_survive_a_reload(page, host):
     page.goto(host.url + "search/?q=the")
     expect(titles(page)).to_have_count(20)
-    page.get_by_role("button", name="More results").click()
-    expect(titles(page)).to_have_count(40)
     page.fill("#q", "nvidia")
     page.get_by_label("Year").select_option("2018")
     expect(titles(page)).to_have_count(2)
@@ -208,7 +325,7 @@ def test_hostile_text_stays_text(page, host):
     expect(titles(page).first).to_contain_text("<script>alert(1)</script><img src=x")
     expect(page.locator("#results .excerpt").first).to_contain_text("<script>alert(1)</script>")
     expect(page.locator("#results :is(img, script)")).to_have_count(0)
-    assert "“zzzz”" in ask(page, "<img src=zzzz>")
+    assert "“<img/src=zzzz>”" in ask(page, "<img/src=zzzz>")
 
 
 @pytest.mark.parametrize("name", ["index.json", "head.json", "/t", "/r"])

@@ -13,6 +13,7 @@ TERMS = {
     "NH₃ W⁺ x² ℝ 𝔥 ½": "nh3 w x2 r h 1 2",
     "Ёлка 量子ab計算 हिन्दी ٣": "елка 量 子 ab 計 算 हनद ٣",
     "O’Brien's <b>__proto__</b> 😀\x00\ufffd": "o brien s b proto b",
+    "C++11, C# and Δ⁺⁺": "c plusplus 11 c sharp and delta plusplus",
     "a" * 50: "a" * 40,
     "𐐀" * 50: "𐐨" * 40,
     " ": "",

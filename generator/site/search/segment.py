@@ -6,6 +6,7 @@ docs/search.md has the format, and static/search-index.js reads it.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from operator import sub
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from ...protocol.documents import EXCERPT_LENGTH
 from ...system.workers import batched
 from ..tex import Prose
 from ..views.common import authors_of, shortened, title_of
-from .terms import joined_terms_of, terms_of
+from .terms import initialled_names, other_spellings, terms_of
 
 # A query fetches a file of terms for each word and segment, and a file of rows for each result.
 # Smaller files mean fewer bytes, but hosts count files, and a lean site has few to spare.
@@ -51,6 +52,8 @@ class Row(NamedTuple):
     submitted: str
     verified: bool
     flags: list[str]
+    is_checked: bool
+    flagged_earlier: list[int]
 
 
 class Segment:
@@ -72,13 +75,12 @@ class Segment:
         in_title: set[tuple[str, int]] = set()
         for record in versions:
             edition = record.edition
-            title, authors = _readable(title_of(record).text), authors_of(record)
-            abstract, year = (
-                _readable(Prose(_abstract(record)).text),
-                edition.identity.submitted_at[:4],
-            )
+            title, authors = _readable(title_of(record).unproven_text), authors_of(record)
+            abstract = _readable(Prose(_abstract(record)).unproven_text)
+            year = edition.identity.submitted_at[:4]
             in_abstract.update(terms_of(abstract))
-            in_facts.update(terms_of(authors), joined_terms_of(authors), (year, f"@{year}"))
+            in_facts.update(terms_of(authors), other_spellings(authors), initialled_names(authors))
+            in_facts.update((year, f"@{year}", f"={edition.identity.arxiv_id.lower()}"))
             in_facts.update(
                 f"#{name.lower()}"
                 for name in edition.identity.categories[: limits.LISTED_CATEGORIES]
@@ -102,6 +104,12 @@ class Segment:
             submitted=edition.identity.submitted_at[:10],
             verified=edition.verdict == "verified",
             flags=flags_of(edition.summary),
+            is_checked=edition.summary.integrity != "not-checked",
+            flagged_earlier=[
+                older.identity.version
+                for older in versions[:-1]
+                if older.edition.summary.is_flagged
+            ],
         )
         self._rows.append(_encode(row))
 
@@ -152,7 +160,7 @@ def _positioned(title: str) -> Iterator[tuple[str, int]]:
     terms = terms_of(title)
     for count, term in enumerate(terms, 1):
         yield term, 2 * count + (count == len(terms)) if count <= PLACED_TITLE_WORDS else 0
-    yield from ((term, 0) for term in joined_terms_of(title))
+    yield from ((term, 0) for term in other_spellings(title))
 
 
 def _abstract(record: Record) -> str:
@@ -171,7 +179,9 @@ def _readable(text: str) -> str:
 
 def _papers(numbers: list[int]) -> str:
     """A word that most papers have takes fewer bytes as one bit for each."""
-    if not numbers or len(numbers) < (length := numbers[-1] // _BITS + 1) + 2:
+    if len(numbers) < 2:  # As for most words.
+        return _character(numbers[0]) if numbers else ""
+    if len(numbers) < (length := numbers[-1] // _BITS + 1) + 2:
         return _gaps(numbers)
     groups = [0] * length
     for number in numbers:
@@ -184,7 +194,12 @@ def _gaps(numbers: list[int]) -> str:
 
 
 def _characters(numbers: Iterable[int]) -> str:
-    return "".join([chr(n + (_ZERO if n < _SURROGATES else _ZERO + 0x800)) for n in numbers])
+    return "".join(map(_character, numbers))
+
+
+@cache
+def _character(number: int) -> str:
+    return chr(number + (_ZERO if number < _SURROGATES else _ZERO + 0x800))
 
 
 def _array(items: list[bytes]) -> bytes:

@@ -5,6 +5,8 @@
 import re
 import string
 import unicodedata
+from collections.abc import Iterator
+from functools import cache
 
 LONGEST_TERM = 40
 
@@ -20,36 +22,51 @@ _SYMBOLS = re.compile("(?<![α-ω])[α-ω]{1,3}(?![α-ω])")
 # Chinese and Japanese have no spaces, so each character is a term.
 _TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _JOINER = re.compile("[-_^'\u2019\u0370-\u03ff]")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_AFTER_A_NAME = ("jr", "sr", "ii", "iii")
+_NOT_ASCII = re.compile("[^\0-\x7f]")
 _KEPT = (string.ascii_lowercase + string.digits).encode()
 _ASCII_TERMS = bytes(byte if byte in _KEPT else 32 for byte in bytes(range(256)).lower())
 
 
 def terms_of(text: str) -> list[str]:
     """Runs of letters and digits, in lower case and without accents."""
+    if not text.isascii():
+        text = _SYMBOLS.sub(_spell, _NOT_ASCII.sub(lambda letter: _folded(letter[0]), text))
+    # These signs tell C++ and C# from C.
+    text = text.replace("++", " plusplus ").replace("#", " sharp ")
     if text.isascii():
         terms = text.encode().translate(_ASCII_TERMS).decode().split()
     else:
-        terms = _TERM.findall(_SYMBOLS.sub(_spell, _folded(text)))
+        terms = _TERM.findall(text.lower())
     if terms and max(map(len, terms)) > LONGEST_TERM:
         return [term[:LONGEST_TERM] for term in terms]
     return terms
 
 
-def joined_terms_of(text: str) -> list[str]:
-    """A word in parts, such as non-linear or O'Brien, is also typed as one."""
-    if not _JOINER.search(text):
-        return []
-    in_parts = (terms_of(word) for word in text.split() if _JOINER.search(word))
-    return ["".join(parts)[:LONGEST_TERM] for parts in in_parts if len(parts) > 1]
+def other_spellings(text: str) -> Iterator[str]:
+    """A word in parts, such as non-linear or O'Brien, is typed as one, and Müller as Mueller."""
+    if text.isascii() and not _JOINER.search(text):
+        return
+    for word in text.lower().split():
+        if _JOINER.search(word) and len(parts := terms_of(word)) > 1:
+            yield "".join(parts)[:LONGEST_TERM]
+        if not word.isascii() and (spelled := word.translate(_UMLAUTS)) != word:
+            yield from set(terms_of(spelled)).difference(terms_of(word))
 
 
-def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text).lower()
-    return "".join(
-        letter if letter.isascii() else _PLAIN.get(letter, letter)
-        for letter in letters
-        if letter.isascii() or unicodedata.category(letter)[0] != "M"
-    )
+def initialled_names(authors: str) -> Iterator[str]:
+    """A family name with each initial, as "noether e", which sorts into the name's own file."""
+    for name in authors.split(","):
+        words = [term for term in terms_of(name.partition("(")[0]) if term not in _AFTER_A_NAME]
+        for given in words[:-1]:
+            yield f"{words[-1]} {given[0]}"
+
+
+@cache
+def _folded(letter: str) -> str:
+    parts = unicodedata.normalize("NFKD", letter).lower()
+    return "".join(_PLAIN.get(part, part) for part in parts if unicodedata.category(part)[0] != "M")
 
 
 def _spell(symbols: re.Match[str]) -> str:

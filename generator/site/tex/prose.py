@@ -24,6 +24,12 @@ class Prose:
         return rendering.text if rendering else self.source
 
     @property
+    def unproven_text(self) -> str:
+        """For where no check of pages reads it. The proof takes as long as making the text."""
+        rendering = _rendering(self.source)
+        return rendering.unproven_text if rendering else self.source
+
+    @property
     def html(self) -> Markup:
         rendering = _rendering(self.source)
         return rendering.html if rendering else escape(self.source)

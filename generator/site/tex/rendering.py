@@ -22,9 +22,13 @@ class Rendering:
         self._pieces = pieces_of(source)
 
     @cached_property
+    def unproven_text(self) -> str:
+        return re.sub("  +", " ", "".join(map(_flat_text, self._pieces))).strip() or self._source
+
+    @cached_property
     def text(self) -> str:
-        text = re.sub("  +", " ", "".join(map(_flat_text, self._pieces))).strip()
-        return text if text and reads_as(self._source, [text], flattened=True) else self._source
+        text = self.unproven_text
+        return text if reads_as(self._source, [text], flattened=True) else self._source
 
     @cached_property
     def html(self) -> Markup:

@@ -1,0 +1,97 @@
+// From what a reader typed to the terms of the index that would answer it.
+import { mentionedIds } from "./identifiers.js";
+import { GREEK_NAMES, termsOf } from "./search-terms.js";
+
+const TYPED_CHARACTERS = 4000;
+const MOST_WORDS = 60;
+// Shorter beginnings would fetch much of a large index.
+const SHORTEST_PREFIX = 3;
+// A formula that is copied from a page comes in pieces of at most this length, as in "Fe 2 O 3".
+const PIECE_LENGTH = 2;
+const MOST_PIECES = 8;
+// As in "P. A. M. Dirac" and "J. van der Waals".
+const INITIAL_TO_NAME = 3;
+// The endings of a singular and of its plural.
+const ENDINGS = [
+  ["", "s"], ["y", "ies"], ["s", "ses"], ["x", "xes"], ["z", "zes"], ["ch", "ches"], ["sh", "shes"], ["o", "oes"], ["f", "ves"],
+  ["sis", "ses"], ["ix", "ices"], ["ex", "ices"], ["um", "a"], ["us", "i"], ["on", "a"], ["a", "ae"],
+];
+const SHORTEST_SINGULAR = 3;
+// These are written as a sign or a letter, and any other macro leaves no word that is sure.
+const LETTER_MACROS = { ell: "l", hbar: "h", aa: "a", ...Object.fromEntries("ss o l i j ae oe".split(" ").map((name) => [name, name])) };
+const QUOTATION = /["“„]([^"“”]*)["“”]/;
+
+// `words` are in the order typed, each with its `term` and what was `typed` for it. A form is a term
+// of the index that answers the words `from` one place and up `to` another. A phrase is such a span.
+export function readQuery(typed, { anyPrefix = false } = {}) {
+  const text = withoutTex(typed.slice(0, TYPED_CHARACTERS).replace(/\bet\.? al\b\.?|\b(?:https?:\/\/|(?:doi: ?)?10\.[0-9]{4,9}\/)\S+/gi, " "));
+  const all = text.split(QUOTATION).flatMap((part, index) => (part.match(/\S+/g) ?? []).flatMap((written) => {
+    const chunk = { written: written.replace(/^[\p{Ps}\p{Pi}'`]+|[.,;:?!\p{Pe}\p{Pf}']+$/gu, ""), quotation: index % 2 ? index : 0 };
+    return termsOf(written).map((term) => ({ term, typed: chunk.written, chunk }));
+  }));
+  // A long list of authors must not crowd out the title after it.
+  const kept = new Set([...all].sort((a, b) => b.term.length - a.term.length).slice(0, MOST_WORDS));
+  const words = all.filter((word) => kept.has(word));
+  const forms = words.flatMap((_, place) => [...spellings(words, place), ...joinings(words, place), ...initials(words, place)]);
+  const last = forms.find(({ from }) => from === words.length - 1);
+  if (last && /[\p{L}\p{N}]$/u.test(typed)) last.isPrefix = anyPrefix || last.term.length >= SHORTEST_PREFIX;
+  return { words, forms, phrases: phrasesOf(words), ids: mentionedIds(typed.slice(0, TYPED_CHARACTERS)) };
+}
+
+function withoutTex(text) {
+  const plain = text
+    .replace(/\\['"`^~=.]|\\[bcdHkruv](?: |(?=\{))/g, "")
+    .replace(/\\(?:var|up(?!silon))?([A-Za-z]+)( ?)/g, (_, name, space) => {
+      const lower = name.toLowerCase();
+      if (GREEK_NAMES.includes(lower)) return ` ${lower} `;
+      return Object.hasOwn(LETTER_MACROS, lower) ? LETTER_MACROS[lower] : /^(?:math|text|emph$)/.test(name) ? "" : ` ${space}`;
+    })
+    .replace(/[${}]/g, "");
+  return termsOf(plain).length ? plain : text;
+}
+
+// The word itself comes first.
+function spellings(words, from) {
+  const { term, typed } = words[from];
+  const spelledOut = termsOf(typed.normalize("NFC").replace(/[äöü]/gi, "$&e"))[termsOf(typed).indexOf(term)] ?? term;
+  return [...new Set([term, spelledOut, ...otherNumbers(term)])].map((form) => ({ term: form, from, to: from + 1, isLoose: form !== term }));
+}
+
+function otherNumbers(term) {
+  return ENDINGS.flatMap(([one, many]) => {
+    const swapped = (ending, other) => (term.endsWith(ending) ? [term.slice(0, term.length - ending.length) + other] : []);
+    // Latin endings would pair short words that have nothing in common, such as "sum" and "sa".
+    const shortest = many.endsWith("s") ? SHORTEST_SINGULAR : SHORTEST_SINGULAR + 2;
+    const singulars = swapped(many, one).filter(({ length }) => length >= shortest);
+    return term.length >= shortest ? [...swapped(one, many), ...singulars] : [];
+  });
+}
+
+// Parts of one typed word, such as non-linear or R^n, and the pieces of a formula, written as one.
+function* joinings(words, from) {
+  let term = words[from].term;
+  for (let to = from + 1; to < Math.min(words.length, from + MOST_PIECES); to += 1) {
+    const [before, word] = [words[to - 1], words[to]];
+    const arePieces = before.term.length <= PIECE_LENGTH && word.term.length <= PIECE_LENGTH;
+    const isNumbered = /^[0-9]$/.test(word.term) && /\p{Lu}/u.test(before.typed) && before.term.length <= 2 * PIECE_LENGTH;
+    if (before.chunk !== word.chunk && !arePieces && !isNumbered) return;
+    term += word.term;
+    for (const form of word.term.length > PIECE_LENGTH ? [term, ...otherNumbers(term)] : [term]) {
+      yield { term: form, from, to: to + 1, isLoose: true };
+    }
+  }
+}
+
+function initials(words, from) {
+  if (!/^\p{L}$/u.test(words[from].term)) return [];
+  const near = words.slice(Math.max(0, from - INITIAL_TO_NAME), from + INITIAL_TO_NAME + 1).filter(({ term }) => term.length > 1);
+  return near.flatMap((name) => spellings([name], 0).slice(0, /[äöü]/i.test(name.typed) ? 2 : 1))
+    .map(({ term }) => ({ term: `${term} ${words[from].term}`, from, to: from + 1, isInitial: true }));
+}
+
+function phrasesOf(words) {
+  const quotations = words.map(({ chunk }) => chunk.quotation);
+  return [...new Set(quotations)].filter(Boolean)
+    .map((quotation) => ({ from: quotations.indexOf(quotation), to: quotations.lastIndexOf(quotation) + 1 }))
+    .filter(({ from, to }) => to - from > 1);
+}
