@@ -1,4 +1,4 @@
-// Whether a byline's names are the signed ones, as in the generator's site/byline.py.
+// Whether a byline's names are the signed ones, as in the generator's format/page/byline.py.
 import { singleSpaced } from "./canonical.js";
 
 const count = (text, sign) => text.split(sign).length;

@@ -1,4 +1,4 @@
-// What the marks of a record's page must say, as in the generator's audit/facts.py.
+// What the marks of a record's page must say, as in the generator's format/page/facts.py.
 import { sha256, singleSpaced } from "./canonical.js";
 import { at, instant, listAt, textAt } from "./documents.js";
 import { LISTED_CATEGORIES } from "./limits.js";

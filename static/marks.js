@@ -1,4 +1,4 @@
-// Reading a record's page as a reader sees it. The generator's audit/marks.py does the same, but
+// Reading a record's page as a reader sees it. The generator's format/page/marks.py does the same, but
 // only a browser knows what the styles do.
 import { singleSpaced } from "./canonical.js";
 

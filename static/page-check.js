@@ -1,4 +1,4 @@
-// Comparing a marked page with its signed file, as in the generator's audit/page_check.py.
+// Comparing a marked page with its signed file, as in the generator's format/page/check.py.
 import { singleSpaced } from "./canonical.js";
 import { factsOf, signedFile } from "./facts.js";
 import { readMarks, textOf } from "./marks.js";

@@ -1,4 +1,4 @@
-// The facts that arXiv's metadata may have added to, as in the generator's audit/paper_facts.py.
+// The facts that arXiv's metadata may have added to, as in the generator's format/page/facts.py.
 import { signedNamesIn } from "./byline.js";
 import { singleSpaced, textDigest } from "./canonical.js";
 import { at, isCut } from "./documents.js";

@@ -1,4 +1,4 @@
-// Whether the text that a reader sees is the text that was signed. It repeats format/shown_text.py.
+// Whether the text that a reader sees is the text that was signed. It repeats format/page/shown_text.py.
 import { singleSpaced } from "./canonical.js";
 import * as tex from "./tex-syntax.js";
 

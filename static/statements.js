@@ -1,5 +1,5 @@
 // What a page must say of a bundle's snapshot and events, in the words of the generator's
-// site/statements.py and audit/facts.py.
+// format/page/statements.py and format/page/facts.py.
 import { pythonJson } from "./canonical.js";
 import { at, firstCharacters, instant, isText, listAt, objectAt, textAt } from "./documents.js";
 import { INTEGRITY } from "./events.js";

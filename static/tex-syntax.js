@@ -1,4 +1,4 @@
-// What every release takes TeX to mean. It repeats format/tex_syntax.py, which gives the reasons.
+// What every release takes TeX to mean. It repeats format/page/tex_syntax.py, which gives the reasons.
 export const TEX_CHARACTERS = 20000;
 const FORMULA_CHARACTERS = 1000;
 
