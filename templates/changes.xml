@@ -13,7 +13,10 @@
 <title type="text">{{ change.logged.happening }}: {{ change.record.title.text if change.record else "arXiv:" ~ change.arxiv }}</title>
 <updated>{{ change.logged.at }}</updated>
 <link rel="alternate" type="text/html" href="{{ site.base_url }}{{ change.record.route if change.record else routes.CHANGES }}"/>
-<summary type="text">{{ change.description }}. Recorded {{ change.logged.when }}, by the mirror's own word.</summary>
+{% for what in change.logged.what %}
+<category term="{{ what }}"/>
+{% endfor %}
+<summary type="text">{{ change.description }}.{% for text in change.texts %} {{ text }}{% endfor %} Recorded {{ change.logged.when }}, by the mirror's own word.</summary>
 </entry>
 {% endfor %}
 </feed>

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+from base64 import b64encode
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -12,7 +13,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..config.locations import existing_location, is_url, mirror_location
-from ..errors import ConfigError
+from ..config.project import Partner
+from ..errors import ConfigError, explaining_os_errors
 from ..format import routes
 from ..format.index import Entry, Index, root_digest
 from ..format.log.notes import Checkpoint, VerifierKey
@@ -21,11 +23,13 @@ from ..protocol.keys import Keyring
 from ..remote.mirror import Mirror
 from ..remote.reader import HostDownError, SourceError, for_each
 from ..remote.transport import Transport
+from ..system.files import write_whole
 from ..system.progress import Progress
 from .faults import Cause, Fault, fault_of
 from .inspection import Inspector
-from .log import log_faults
+from .log import LogError, Replay
 from .site_files import site_file_faults, unlisted_faults
+from .witnesses import Witnessing, ask_witness
 
 _NOT_CHECKED_ON_PAGES = (
     "on records' pages, unmarked text, what is unsigned, the order of a byline, and how a formula "
@@ -37,8 +41,6 @@ _NEVER_CHECKED = (
     "whether Pith has newer editions or more records",
 )
 
-_AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-
 
 class AuditOptions(NamedTuple):
     keyring: Keyring
@@ -48,18 +50,20 @@ class AuditOptions(NamedTuple):
     expected_digest: str | None = None
     log_key: VerifierKey | None = None
     since: Checkpoint | None = None
-
-
-def parse_age(typed: str) -> timedelta:
-    if match := re.fullmatch(r"(\d{1,8})\s*([smhdw])", typed.strip().lower()):
-        return timedelta(**{_AGE_UNITS[match[2]]: int(match[1])})
-    raise ConfigError(f"{typed!r} is not an age. Write a number and s, m, h, d or w, such as 30d.")
+    witnesses: tuple[Partner, ...] = ()
+    save_checkpoint: Path | None = None
 
 
 def parse_digest(typed: str) -> str:
     if re.fullmatch("[0-9a-f]{64}", digest := typed.strip().lower()):
         return digest
     raise ConfigError(f"{typed!r} is not a root digest, which has 64 hex digits.")
+
+
+class AuditedLog(Struct):
+    origin: str
+    size: int
+    root: str
 
 
 class AuditReport(Struct):
@@ -72,6 +76,8 @@ class AuditReport(Struct):
     faults: list[Fault] = []
     notes: list[str] = []
     not_checked: list[str] = []
+    log: AuditedLog | None = None
+    witnesses: list[Witnessing] = []
 
 
 def audit(
@@ -80,9 +86,9 @@ def audit(
     location = existing_location(target)
     target = location if is_url(location) else target
 
-    async def run() -> AuditReport:
+    async def run() -> tuple[AuditReport, Checkpoint | None]:
         async with transport.open_mirror(location) as mirror:
-            audited = None
+            audited, checkpoint = None, None
             async for _ in mirror.attempts():
                 try:
                     index = await mirror.index()
@@ -95,25 +101,36 @@ def audit(
                     break
                 if audited:
                     progress.say("The mirror changed during the audit, so it is checked again.")
-                report, audited = await _audit(mirror, index, target, options, progress), index
+                report, checkpoint = await _audit(
+                    mirror, index, target, options, transport, progress
+                )
+                audited = index
                 if not report.faults:
                     break
-            return report
+            return report, checkpoint
 
-    report = asyncio.run(run())
+    report, checkpoint = asyncio.run(run())
     if report.root_digest:
         report.faults += _unmet_expectations(report, options)
+    if (path := options.save_checkpoint) and checkpoint and not report.faults:
+        with explaining_os_errors(path):
+            write_whole(path, checkpoint.note, incoming=path.with_name(f".{path.name}.incoming"))
     return report
 
 
 async def _audit(
-    mirror: Mirror, index: Index, target: str, options: AuditOptions, progress: Progress
-) -> AuditReport:
+    mirror: Mirror,
+    index: Index,
+    target: str,
+    options: AuditOptions,
+    transport: Transport,
+    progress: Progress,
+) -> tuple[AuditReport, Checkpoint | None]:
     report = AuditReport(target, records=index.records)
     entries = await _entries(mirror, index, report)
     has_all_entries = report.root_digest is not None
     inspector = Inspector(mirror, options.keyring, index.profile, entries, report.faults)
-    checks_log = False
+    checkpoint, checks_log = None, False
     try:
         await _inspect_records(inspector, entries, options, report, progress)
         faults, address = await site_file_faults(mirror, options.keyring)
@@ -121,7 +138,7 @@ async def _audit(
         if is_url(target) and address not in ("", target):
             report.notes.append(f"{routes.MIRRORS} gives the site's address as {address[:200]}")
         if options.log_key and has_all_entries:
-            report.faults += await log_faults(mirror, entries, options.log_key, options.since)
+            checkpoint = await _audit_log(mirror, entries, options, transport, report)
             checks_log = True
     except HostDownError as error:
         report.faults.append(fault_of("", error))
@@ -140,7 +157,35 @@ async def _audit(
         report.not_checked.append("files that the index does not list")
     report.not_checked += _NEVER_CHECKED
     report.faults.sort(key=lambda fault: fault.path)
-    return report
+    return report, checkpoint
+
+
+async def _audit_log(
+    mirror: Mirror,
+    entries: list[Entry],
+    options: AuditOptions,
+    transport: Transport,
+    report: AuditReport,
+) -> Checkpoint | None:
+    log, key = Replay(mirror), options.log_key
+    assert key
+    try:
+        await log.read_entries(checkpoint := await log.read_checkpoint(key))
+        report.faults += await log.tile_faults()
+    except LogError as error:
+        report.faults.append(error.fault)
+        return None
+    report.log = AuditedLog(checkpoint.origin, checkpoint.size, b64encode(checkpoint.root).decode())
+    report.faults += log.disagreements(entries)
+    report.faults += log.rewriting(options.since, "the saved checkpoint") if options.since else []
+    # One key is one witness, whatever its names.
+    by_key = {}
+    for witness in options.witnesses:
+        async with transport.open(witness.location) as reader:
+            by_key[witness.key.public], faults = await ask_witness(reader, witness, log, key)
+        report.faults += faults
+    report.witnesses = list(filter(None, by_key.values()))
+    return checkpoint
 
 
 async def _entries(mirror: Mirror, index: Index, report: AuditReport) -> list[Entry]:

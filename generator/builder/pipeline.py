@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from ..catalog.queries import Catalog, Totals
+from ..catalog.queries import Catalog
 from ..catalog.scan import locked_inputs, open_catalog
 from ..config.project import Config, require_content
 from ..content.files import PAGES
@@ -13,10 +13,12 @@ from ..errors import ConfigError, MirrorError, explaining_os_errors
 from ..format import routes
 from ..format.index import decode_index, decode_shard
 from ..history.before_build import clearance_to_build
+from ..history.floor import Floor, output_floor
 from ..history.keys import require_unpublished
+from ..history.partners import read_witnessed
 from ..lists.collections import read_collections, with_waiting
 from ..protocol.identifiers import Identifier, Selection
-from ..site.inputs import SiteInputs
+from ..site.inputs import KeptLog, SiteInputs
 from ..site.markdown.pages import read_pages
 from ..site.theme import load_theme
 from ..site.views.common import Site
@@ -42,6 +44,10 @@ class Options(NamedTuple):
     check_hashes: bool = False
     # Nothing goes online, so losing records is no reason to stop.
     preview: bool = False
+    # Published checkpoints that the log must extend, beside the one in the output folder.
+    floors: tuple[Floor, ...] = ()
+    # The published log may be replaced by another.
+    replaces_log: bool = False
 
 
 def build_site(config: Config, options: Options, progress: Progress) -> BuildReport:
@@ -71,8 +77,9 @@ def built_site(config: Config, options: Options, progress: Progress) -> Iterator
 def _scan(config: Config, options: Options, progress: Progress) -> Built:
     with open_catalog(config, progress, lock=None, jobs=options.jobs) as catalog:
         totals, withheld = catalog.totals(), catalog.withheld()
-        notes, refusal = clearance_to_build(
-            catalog, config.settings.history, preview=options.preview, keep_going=options.keep_going
+        floors = [] if options.replaces_log else [*output_floor(config), *options.floors]
+        notes, refusal, keeps_log = clearance_to_build(
+            catalog, config, floors, preview=options.preview, keep_going=options.keep_going
         )
         report = BuildReport(
             output=shown(config.output),
@@ -87,7 +94,13 @@ def _scan(config: Config, options: Options, progress: Progress) -> Built:
             files_verified=catalog.files_verified,
             notes=denylist_notes(config.settings.denylist, catalog.denied()) + notes,
         )
-    return Built(report, withheld, totals, refusal)
+    return Built(
+        report,
+        withheld,
+        totals,
+        refusal,
+        floors[0].checkpoint.note if keeps_log and floors else b"",
+    )
 
 
 @contextmanager
@@ -125,7 +138,7 @@ def _update_site(
     report = built.report
     report.search = options.search and _wants_search(config, report)
     jobs = options.jobs or core_count() if report.records >= FEW_RECORDS else 1
-    site = _read_inputs(config, built.totals, search=report.search)
+    site = _read_inputs(config, built, search=report.search)
     with closing(site), open_manifest(config.cache) as manifest:
         damaged = damaged_units(manifest, output, by_hash=options.check_hashes, jobs=jobs)
         report.files_written, report.files_removed = update_site(
@@ -162,7 +175,7 @@ def _wants_search(config: Config, report: BuildReport) -> bool:
     return settings.search and 0 < report.records <= settings.search_limit
 
 
-def _read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:
+def _read_inputs(config: Config, built: Built, *, search: bool) -> SiteInputs:
     settings, theme = config.settings, load_theme(config.project)
     return SiteInputs(
         configured=Site(
@@ -180,7 +193,9 @@ def _read_inputs(config: Config, totals: Totals, *, search: bool) -> SiteInputs:
         theme=theme,
         page_sources=read_pages(config.content / PAGES),
         collections=with_waiting(read_collections(config), config.content),
-        totals=totals,
+        partners=[read_witnessed(config, partner) for partner in config.partners],
+        kept_log=KeptLog(built.kept_checkpoint, config.output) if built.kept_checkpoint else None,
+        totals=built.totals,
         search=search,
         open_catalog=partial(Catalog.read_only, config.cache, config.content),
     )

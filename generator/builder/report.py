@@ -88,3 +88,5 @@ class Built(NamedTuple):
     totals: Totals
     # Why the content may not be published, or "".
     refusal: str
+    # If the log that is published must stay as it is, its checkpoint.
+    kept_checkpoint: bytes

@@ -1,5 +1,6 @@
 """From changes to files: which units are due, and rendering them on all cores."""
 
+import logging
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -19,6 +20,10 @@ from .staging import Staged, Staging, staging_folder
 ROOT = "\troot"
 RECORDS_A_BATCH = 64
 UNITS_A_CHECK = 1000
+
+_INPUTS = "its settings, templates or code changed"
+_CONTENT = "content that it shows changed"
+_log = logging.getLogger(__name__)
 
 
 def damaged_units(manifest: Manifest, output: Output, *, by_hash: bool, jobs: int) -> list[Unit]:
@@ -80,8 +85,10 @@ class Update:
             family = self._families.get(name)
             if family and changes is not None and before.get(name) == self.family_inputs[name]:
                 edited = {unit.name for unit in damaged if unit.family == name}
-                self._plan_some(name, family, edited.union(family.touched(changes)))
+                self._plan_some(name, family, edited, set(family.touched(changes)))
             else:
+                why = "what changed is not known, or is too much" if changes is None else _INPUTS
+                _log.debug("Rebuilding all of %s: %s", name, why)
                 self._manifest.drop(name, list(self._manifest.names(name)))
                 self._manifest.make_due(name, family.units() if family else ())
 
@@ -118,11 +125,14 @@ class Update:
     def notes(self) -> list[str]:
         return [note for f in self._families.values() for note in f.notes(self._output.has)]
 
-    def _plan_some(self, name: str, family: Family, due: set[str]) -> None:
-        gone: set[str] = set()
+    def _plan_some(self, name: str, family: Family, edited: set[str], touched: set[str]) -> None:
+        due, gone = edited | touched, set[str]()
         if not family.per_record:
             current, built = set(family.units()), set(self._manifest.names(name))
             due, gone = (due & current) | (current - built), built - current
+        for unit in sorted(due):
+            why = "a file of it was edited or deleted" if unit in edited else _CONTENT
+            _log.debug("Rebuilding %s %r: %s", name, unit, why)
         self._manifest.drop(name, due | gone)
         self._manifest.make_due(name, sorted(due - gone))
 

@@ -11,7 +11,9 @@ from ..content.files import BESIDE_ITS_BUNDLE
 from ..errors import MirrorError, Notice
 from ..format.index import Entry, root_digest
 from ..protocol.arxiv import Supplement
-from ..protocol.canonical import parse_and_compact, sha256
+from ..protocol.canonical import parse_and_compact, parse_compact, sha256
+from ..protocol.events import Event
+from ..protocol.merge import Merged, merge
 from ..protocol.verdict import Identity, PaperText
 from ..system.cache import recall
 from ..system.files import read_limited, shown
@@ -156,6 +158,9 @@ class Catalog:
         sql = "SELECT count(*) FROM records WHERE suffix BETWEEN ? AND ?"
         return int(next(self.query(sql, prefix, prefix + "~"))[0])
 
+    def count_with_findings(self) -> int:
+        return int(next(self.query("SELECT count(*) FROM records WHERE integrity = 'findings'"))[0])
+
     def suffixes(self, prefix: str = "") -> Iterator[str]:
         sql = "SELECT suffix FROM records WHERE suffix BETWEEN ? AND ? ORDER BY suffix"
         return (suffix for (suffix,) in self.query(sql, prefix, prefix + "~"))
@@ -235,6 +240,11 @@ class Catalog:
             raise MirrorError(f"{path} changed after it was verified. Run the command again.")
         return data if stored.file_sha256 == stored.edition.sha256 else parse_and_compact(data)[1]
 
+    def merged(self, stored: StoredFile) -> Merged:
+        """The events of a bundle, as they were judged when it was verified."""
+        events = parse_compact(self.read(stored))["events"]
+        return merge(map(Event.of, events, self.cached_verdict(stored).judgements))
+
     # What there is to say about files
 
     def rejected(self) -> list[Notice]:
@@ -267,9 +277,9 @@ class Catalog:
         sql = "SELECT stored FROM remarks JOIN details USING (path) WHERE kind = 'denied'"
         return [decode_stored(stored).edition.identity for (stored,) in self.query(sql)]
 
-    def is_revoked(self, suffix: str) -> bool:
-        sql = "SELECT 1 FROM files WHERE suffix = ? AND disposition = 'revoked'"
-        return any(self.query(sql, suffix))
+    def revoked_files(self, suffix: str) -> list[Path]:
+        sql = "SELECT path FROM files WHERE suffix = ? AND disposition = 'revoked'"
+        return [self.folder / os.fsdecode(path) for (path,) in self.query(sql, suffix)]
 
     def unverified_paths(self) -> Iterator[str]:
         sql = "SELECT path FROM files WHERE disposition IN ('rejected', 'skipped') ORDER BY path"

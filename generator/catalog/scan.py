@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -20,8 +20,8 @@ from ..protocol.documents import instant
 from ..protocol.identifiers import Identifier, Selection
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
-from ..system.cache import checksum, code_checksum, database, recall, remember
-from ..system.files import stamp
+from ..system.cache import checksum, code_checksum, database, make_cache, recall, remember
+from ..system.files import read_limited, stamp
 from ..system.folders import locked, unmounted
 from ..system.progress import Progress
 from ..system.workers import batched, core_count, in_parallel
@@ -35,6 +35,7 @@ from .schema import (
     Outline,
     StoredFile,
     decode_outline,
+    decode_stored,
     decode_text,
 )
 
@@ -53,9 +54,7 @@ class _FileRows(NamedTuple):
 def locked_inputs(config: Config, progress: Progress, *, shared: bool) -> Iterator[None]:
     """With `shared`, others may read the content meanwhile, so the caller must not write to it."""
     with locked(config.content, progress, shared=shared):
-        if not config.cache.is_dir():
-            config.cache.mkdir(parents=True, exist_ok=True)
-            (config.cache / ".gitignore").write_bytes(b"*\n")
+        make_cache(config.cache)
         with locked(config.cache, progress):
             yield
 
@@ -67,8 +66,12 @@ def open_catalog(
     *,
     lock: Literal["shared", "exclusive"] | None,
     jobs: int | None = None,
+    reread: bool = False,
 ) -> Iterator["OpenCatalog"]:
-    """The catalog of the content as it is now. With no `lock`, the cache must be the caller's."""
+    """The catalog of the content as it is now. With no `lock`, the cache must be the caller's.
+
+    With `reread`, a file counts as unchanged by its bytes, and not by its size and times.
+    """
     rules = checksum((code_checksum(VERIFYING_CODE, VERIFYING_LIBRARIES), config.keyring.state()))
     with (
         explaining_os_errors(config.content),
@@ -76,6 +79,8 @@ def open_catalog(
         database(config.cache / CATALOG_NAME, SCHEMA + metadata.SCHEMA, rules) as db,
     ):
         catalog = OpenCatalog(db, config.content, config.denylist)
+        if reread:
+            catalog.forget_stamps_of_changed_files(progress)
         catalog.verify_new_files(config.keyring, jobs or core_count(), progress)
         catalog.read_metadata()
         catalog.choose_again()
@@ -97,6 +102,22 @@ class OpenCatalog(Catalog):
         self._opened_at = self.revision.number
         if remember(db, "denylist", checksum(denylist)):
             db.execute("INSERT OR IGNORE INTO changed SELECT suffix FROM files")
+
+    def forget_stamps_of_changed_files(self, progress: Progress) -> None:
+        """A failing disk changes bytes and leaves the times as they were."""
+        intact = "SELECT path FROM details WHERE is_intact(stored)"
+
+        def is_intact(packed: bytes) -> bool:
+            progress.advance()
+            stored = decode_stored(packed)
+            with suppress(OSError):
+                return sha256(read_limited(self.location(stored))) == stored.file_sha256
+            return False
+
+        progress.stage("Reading every file")
+        self.db.create_function("is_intact", 1, is_intact)
+        self.db.execute(f"UPDATE files SET stamp = '' WHERE path NOT IN ({intact})")
+        self.db.execute("UPDATE metadata_files SET stamp = ''")
 
     def verify_new_files(self, keyring: Keyring, jobs: int, progress: Progress) -> None:
         db = self.db
@@ -232,6 +253,7 @@ class OpenCatalog(Catalog):
             "outline": (packed := encode(outline)),
             "supplement": encode(supplement),
             "submitted": time_number(paper.submitted_at),
+            "integrity": edition.summary.integrity,
         }
         db.execute(f"INSERT INTO records VALUES (:{', :'.join(row)})", row)
         year = paper.submitted_at[:4]

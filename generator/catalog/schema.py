@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS details (path BLOB UNIQUE, stored BLOB, text BLOB, ve
 CREATE TABLE IF NOT EXISTS records (
     suffix TEXT UNIQUE, arxiv_id TEXT, version INTEGER, submitted_at TEXT, verdict TEXT,
     built TEXT, state TEXT, flagged INTEGER, path BLOB, outline BLOB, supplement BLOB,
-    submitted INTEGER);
+    submitted INTEGER, integrity TEXT);
 CREATE INDEX IF NOT EXISTS records_by_paper ON records (arxiv_id, version, suffix, submitted);
 CREATE TABLE IF NOT EXISTS listings (
     route TEXT, year TEXT, suffix TEXT, category TEXT, PRIMARY KEY (route, year, suffix)

@@ -36,6 +36,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "PERCENT",
         "help": "the largest share of the records that may go in one run (default: 25)",
     },
+    "--keep-going": switch("publish the rest, though a file is rejected or the log is amiss"),
     "--json": switch("print one JSON document"),
 }
 

@@ -3,12 +3,13 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from importlib import import_module
 
 from ..errors import ConfigError, MirrorError
 from ..system.clock import Clock
 from ..version import VERSION
-from .terminal import Terminal
+from .terminal import Terminal, logging_to
 
 # Each has a module in commands/, with `add_arguments` and `run`. Only the chosen one is imported,
 # and argparse reads the flags, because start-up is much of what an idle build costs.
@@ -34,7 +35,10 @@ COMMANDS = {
 def run(typed: list[str], clock: Clock | None = None) -> int:
     arguments = _parse(typed)
     arguments.clock = clock or Clock()
-    with Terminal(as_json=getattr(arguments, "json", False)) as terminal:
+    with (
+        Terminal(as_json=getattr(arguments, "json", False)) as terminal,
+        logging_to(terminal) if arguments.verbose else nullcontext(),
+    ):
         try:
             succeeded = arguments.run(arguments, terminal)
             sys.stdout.flush()
@@ -61,6 +65,9 @@ def _parse(typed: list[str]) -> Namespace:
         if typed[:1] == [name]:
             command = import_module(f"{__package__}.commands.{name}")
             command.add_arguments(parser)
+            parser.add_argument(
+                "--verbose", action="store_true", help="say each request, and why pages are rebuilt"
+            )
             parser.set_defaults(run=command.run)
             # Only a command's own parser lets flags stand between its other arguments.
             return parser.parse_intermixed_args(typed[1:])

@@ -2,22 +2,21 @@
 
 import io
 import json
+import logging
 import re
 import sys
 import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
+from ..errors import Notice
 from ..system.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress
-
-
-from collections.abc import Callable, Iterable
-
-from ..errors import Notice
 
 PATIENCE_SECONDS = 0.5
 REFRESH_SECONDS = 0.1
@@ -29,7 +28,8 @@ LINES_OF_A_KIND = 20
 
 
 def harmless(text: str) -> str:
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+    # GitHub Actions takes "##[" for the start of a command, anywhere in a line of its log.
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text).replace("##[", "## [")
 
 
 class Terminal(Progress):
@@ -80,7 +80,11 @@ class Terminal(Progress):
         self._clear()
         if self.as_json and not self._has_printed_document:
             self._has_printed_document = True
-            print(json.dumps({"ok": ok, "error": error, **msgspec.to_builtins(report)}, indent=2))
+            fields = report if isinstance(report, dict) else msgspec.structs.asdict(report)
+            # Piece by piece, since a report can list every record.
+            document = {"ok": ok, "error": error, **fields}
+            json.dump(document, sys.stdout, indent=2, default=msgspec.to_builtins)
+            print()
 
     def fail(self, error: Exception) -> None:
         first, *rest = str(error).split("\n")
@@ -92,6 +96,22 @@ class Terminal(Progress):
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+@contextmanager
+def logging_to(terminal: Terminal) -> Iterator[None]:
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            terminal.say(record.getMessage())
+
+    logger, handler = logging.getLogger("pith_mirror"), Handler()
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
 
 
 def _start_bar(name: str, total: int | None) -> "rich.progress.Progress":

@@ -4,20 +4,28 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from .. import limits
 from ..errors import ConfigError
+from ..format.log.notes import VerifierKey, parse_verifier_key
+from ..format.log.tiles import CHECKPOINT
 from ..protocol.canonical import parse
 from ..protocol.identifiers import SHORT_LENGTH, Identifier, explain_refusal, parse_identifier
 from ..protocol.keys import Key, Keyring
-from .locations import resolved, web_address
+from .locations import mirror_location, resolved, web_address
 from .settings import Settings, read_settings
 
 CONFIG_NAME = "mirror.toml"
 
 StrPath = str | os.PathLike[str]
+
+
+class Partner(NamedTuple):
+    location: str
+    key: VerifierKey
 
 
 class Config(Struct, frozen=True):
@@ -28,6 +36,8 @@ class Config(Struct, frozen=True):
     content: Path
     output: Path
     cache: Path
+    # That of the site itself, even where a preview builds into another folder.
+    published_checkpoint: Path
     base_url: str
     key_files: tuple[Path, ...]
     log_key_file: Path | None
@@ -37,6 +47,7 @@ class Config(Struct, frozen=True):
     prune_limit: int
     keyring: Keyring
     denylist: tuple[Identifier, ...]
+    partners: tuple[Partner, ...]
 
 
 def load_config(
@@ -71,6 +82,7 @@ def load_config(
         project=root,
         content=folder("content", content),
         output=folder("output", output),
+        published_checkpoint=folder("output", output) / CHECKPOINT,
         cache=folder("cache", None),
         base_url=web_address(settings.base_url if base_url is None else base_url, "The base URL"),
         key_files=(*keys, *pith_keys),
@@ -84,6 +96,7 @@ def load_config(
             pith_keys=list(map(_read_key, pith_keys)),
         ),
         denylist=tuple(filter(None, map(_denied, settings.denylist))),
+        partners=_partners(settings, root),
     )
     if config.content.is_relative_to(config.cache) or root.is_relative_to(config.cache):
         raise ConfigError(f"The cache {config.cache} holds the inputs. Give it its own folder.")
@@ -98,6 +111,23 @@ def fingerprint(typed: str) -> str:
             "Use the 32 hex digits of its fingerprint_sha256_hex."
         )
     return digits
+
+
+def verifier_key(typed: str, what: str) -> VerifierKey:
+    try:
+        return parse_verifier_key(typed)
+    except ValueError as error:
+        raise ConfigError(f"{what} is not usable: {error}.") from None
+
+
+def _partners(settings: Settings, root: Path) -> tuple[Partner, ...]:
+    by_origin: dict[str, Partner] = {}
+    for item in settings.partner:
+        key = verifier_key(item.log_key, f"The log_key of the partner {item.url}")
+        if key.name in by_origin:
+            raise ConfigError(f"{CONFIG_NAME}: two partners have the log {key.name}. Remove one.")
+        by_origin[key.name] = Partner(mirror_location(item.url, root, "The partner"), key)
+    return tuple(by_origin.values())
 
 
 def _read_key(path: Path) -> Key:

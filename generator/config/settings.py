@@ -54,6 +54,11 @@ class CollectionSettings(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"the collection {self.name!r} needs a watchlist, categories or years")
 
 
+class PartnerSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    url: str
+    log_key: str
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = "Pith mirror"
     description: str = "Signed records of scientific papers, verified and open to checking."
@@ -71,6 +76,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     sync: SyncSettings = SyncSettings()
     history: HistorySettings = HistorySettings()
     collection: tuple[CollectionSettings, ...] = ()
+    partner: tuple[PartnerSettings, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.name.strip():

@@ -43,6 +43,10 @@ class Entry(Struct, frozen=True):
     editions: tuple[OlderEdition, ...]
 
     @property
+    def edition_key(self) -> tuple[str | None, str, str | None]:
+        return self.built_at, self.state_sha256, self.proofs_sha256
+
+    @property
     def identity(self) -> Identity:
         return Identity(
             self.pith_number,

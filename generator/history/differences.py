@@ -3,12 +3,21 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from msgspec import UNSET
+
+from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
+from ..catalog.schema import StoredFile
 from ..content.editions import Edition, lost_events
-from ..format.log.entries import EditionKey, LogEntry
-from ..format.page.summary import FindingsSummary
-from ..protocol.documents import instant
+from ..format.log.entries import EDITION_DIGITS, EditionKey, LogEntry
+from ..protocol.canonical import parse
+from ..protocol.documents import at, instant, list_at, text_at
+from ..protocol.events import INTEGRITY
+from ..protocol.findings import findings_of
+from ..system.files import read_limited
 from .tables import Compared, History, edition_key
+
+LOSSES_NAMED = 5
 
 _ATTESTATIONS = {
     "author_attestation",
@@ -24,68 +33,129 @@ def due_entries(
 ) -> Iterator[LogEntry]:
     """`pruned` names records whose files are still there, and about to go."""
     history, going = History(catalog), set(pruned)
-    for suffix, entry, edition in history.unrecorded():
-        if suffix in going:
+    for record in history.unrecorded():
+        if record.suffix in going:
             continue
-        if edition:
-            logged = entry.edition_key if entry else None
-            yield LogEntry(
-                at=at,
-                id=suffix,
-                source=edition.identity.versioned_id,
-                change="updated" if logged else "added",
-                built_at=edition.built_at,
-                state_sha256=edition.state_sha256,
-                proofs_sha256=edition.proofs_sha256,
-                what=what_changed(catalog, logged, edition) if logged else (),
-            )
-        elif entry:
-            yield _removal(catalog, entry, at=at, otherwise="missing")
+        if record.edition:
+            logged = record.entry.edition_key if record.entry else None
+            yield entry_for(catalog, logged, record, at=at)
+        elif record.entry:
+            yield _removal(catalog, record.entry, at=at, otherwise="missing")
     for suffix in sorted(going):
         if (entry := history.last_entry(suffix)) and entry.edition_key:
             yield _removal(catalog, entry, at=at, otherwise="pruned")
 
 
-def losses(catalog: OpenCatalog) -> list[Compared]:
-    """The records that the log holds, and that are gone or older without having been withheld."""
-    history = History(catalog)
-    return [
-        Compared(suffix, entry, edition)
-        for suffix, entry, edition in history.unrecorded_with_entry()
-        if entry and entry.edition_key and not _withheld_as(catalog, entry)
-        if not edition or _is_older(edition, entry.edition_key)
-    ]
+def entry_for(
+    catalog: Catalog, before: EditionKey | None, record: Compared, *, at: str
+) -> LogEntry:
+    """Of a published record, whose edition was `before`."""
+    after = record.edition
+    assert after
+    what = [*_what_changed(catalog, before, after)]
+    what += ["evidence-lost"] if _lacks_evidence(catalog, record) else []
+    if before == edition_key(after) and record.entry:
+        has_more = set(record.evidence).difference(record.entry.editions or ())
+        what += ["evidence-added"] if has_more else []
+    return LogEntry(
+        at=at,
+        id=record.suffix,
+        source=after.identity.versioned_id,
+        change="updated" if before else "added",
+        built_at=after.built_at,
+        state_sha256=after.state_sha256,
+        proofs_sha256=after.proofs_sha256,
+        editions=record.evidence,
+        what=tuple(what or (["other"] if before else [])),
+    )
+
+
+def losses(catalog: OpenCatalog) -> dict[str, str]:
+    """What the log holds and the content lacks, though it was not withheld, in words by suffix."""
+    lost = {}
+    for record in History(catalog).unrecorded_with_entry():
+        entry = record.entry
+        if not (entry and entry.edition_key):
+            continue
+        if not record.edition or _is_older(record.edition, entry.edition_key):
+            if not _withheld_as(catalog, entry):
+                state = "older" if record.edition else "gone"
+                lost[record.suffix] = f"{entry.record_name} is {state}"
+        elif _lacks_evidence(catalog, record):
+            lost[record.suffix] = f"an older edition of {entry.record_name} is gone"
+    return lost
+
+
+def loss_message(lost: dict[str, str]) -> str:
+    named = list(lost.values())[:LOSSES_NAMED]
+    more = f", and so are {len(lost) - len(named):,} more" if len(lost) > len(named) else ""
+    return (
+        f"The content lacks what the history holds: {', '.join(named)}{more}. Restore the files, "
+        "as `pith-mirror restore` does from your site, or run `pith-mirror history seal` if this "
+        "is meant."
+    )
 
 
 def _is_older(edition: Edition, logged: EditionKey) -> bool:
     return instant(edition.built_at) < instant(logged[0])
 
 
-def what_changed(catalog: OpenCatalog, logged: EditionKey, after: Edition) -> tuple[str, ...]:
-    built_at, substance = logged[0], logged[1:]
+def _lacks_evidence(catalog: Catalog, record: Compared) -> bool:
+    """An edition that is no longer needed, or whose key was revoked, still has its file."""
+    if not record.entry or record.entry.editions is UNSET:
+        return False
+    if not (dropped := set(record.entry.editions).difference(record.evidence)):
+        return False
+    revoked = (parse(read_limited(path)) for path in catalog.revoked_files(record.suffix))
+    hashes = [text_at(bundle, "bundle_signature", "bundle_sha256") for bundle in revoked]
+    hashes += (file.edition.bundle_sha256 for file in catalog.files_of(record.suffix))
+    return bool(dropped.difference(digest[:EDITION_DIGITS] for digest in hashes))
+
+
+def _what_changed(catalog: Catalog, logged: EditionKey | None, after: Edition) -> list[str]:
+    # With nothing to compare, whatever stands is news.
+    standing = ["finding-added"] * bool(after.summary.findings)
+    standing += ["correction"] * bool(after.summary.corrections)
+    if logged is None:
+        return standing
+    if logged == edition_key(after):
+        return []
     if _is_older(after, logged):
-        return ("older",)
-    if built_at is None:
-        # A receipt signs nothing that Pith says of the paper, so all that the bundle says is news.
-        corrections = ["correction"] if after.summary.corrections else []
-        return (*_findings(FindingsSummary(), after.summary), *corrections, "bundle")
+        return [*standing, "older"]
+    if logged[0] is None:
+        return [*standing, "bundle"]  # A receipt signs nothing that Pith says of the paper.
     files = catalog.files_of(after.identity.suffix)
-    alike = [file for file in files if file.edition.substance == substance]
-    if not alike:
-        return ("other",)
-    before = max(alike, key=lambda file: (edition_key(file.edition) == logged, file.edition.rank))
-    if changes := tuple(_compare(before.edition, after)):
+    if not (before := _file_of(logged, files)):
+        return [*standing, "other"]
+    now = next(file for file in files if file.edition == after)
+    if changes := list(_compare(catalog, before, now)):
         return changes
     # A state names the key of each event, so a new key alone gives a new state.
-    pair = (file for file in files if file is before or file.edition == after)
-    keys = {catalog.cached_verdict(file).verdict.key_fingerprint for file in pair}
+    keys = {catalog.cached_verdict(file).verdict.key_fingerprint for file in (before, now)}
     has_only_new_key = len(keys) > 1 and set(before.edition.items) == set(after.items)
-    return ("re-signed",) if after.substance == substance or has_only_new_key else ("other",)
+    return ["re-signed" if after.substance == logged[1:] or has_only_new_key else "other"]
 
 
-def _compare(before: Edition, after: Edition) -> Iterator[str]:
+def _file_of(logged: EditionKey, files: list[StoredFile]) -> StoredFile | None:
+    """One with the same state will do, unless it has findings that a state need not cover."""
+    exact = [file for file in files if edition_key(file.edition) == logged]
+    alike = [
+        file
+        for file in files
+        if file.edition.substance == logged[1:] and INTEGRITY not in dict(file.edition.items)
+    ]
+    return max(exact or alike, key=lambda file: file.edition.rank, default=None)
+
+
+def _compare(catalog: Catalog, old: StoredFile, new: StoredFile) -> Iterator[str]:
+    before, after = old.edition, new.edition
+    # A finding whose severity changed counts as new, and not as gone.
+    if Counter(after.summary.findings) - Counter(before.summary.findings):
+        yield "finding-added"
+    were, are = (Counter(key for key, _ in e.summary.findings) for e in (before, after))
+    if gone := were - are:
+        yield from _fates(catalog, gone, old, new)
     gained = {kind for kind, _ in set(after.items).difference(before.items)}
-    yield from _findings(before.summary, after.summary)
     changes = {
         "correction": "correction" in gained,
         "review": before.summary.review_sha256 != after.summary.review_sha256,
@@ -96,12 +166,19 @@ def _compare(before: Edition, after: Edition) -> Iterator[str]:
     yield from (name for name, has_changed in changes.items() if has_changed)
 
 
-def _findings(before: FindingsSummary, after: FindingsSummary) -> Iterator[str]:
-    """A finding whose severity changed counts as new, and not as withdrawn."""
-    if Counter(after.findings) - Counter(before.findings):
-        yield "finding-added"
-    if Counter(key for key, _ in before.findings) - Counter(key for key, _ in after.findings):
-        yield "finding-withdrawn"
+def _fates(catalog: Catalog, gone: Collection[str], old: StoredFile, new: StoredFile) -> list[str]:
+    """A finding is withdrawn only if Pith rescinded it, or its detector completed without it."""
+    merged = catalog.merged(new)
+    rescinded = {finding.key for finding in findings_of(merged) if finding.withdrawn}
+    runs = list_at(merged.snapshot, "integrity", "detectors_run")
+    completed = {text_at(run, "name") for run in runs if at(run, "status") == "completed"} - {""}
+    withdrawn = {
+        finding.key in rescinded or text_at(finding.body, "detector") in completed
+        for finding in findings_of(catalog.merged(old))
+        if finding.key in gone
+    }
+    names = {True: "finding-withdrawn", False: "finding-unlisted"}
+    return [name for is_withdrawn, name in names.items() if is_withdrawn in withdrawn]
 
 
 def _removal(catalog: OpenCatalog, last: LogEntry, *, at: str, otherwise: str) -> LogEntry:
@@ -113,4 +190,4 @@ def _withheld_as(catalog: OpenCatalog, last: LogEntry) -> str:
     """The denylist counts even if the record's file is gone."""
     if last.named_by(catalog.denylist):
         return "denylisted"
-    return "revoked" if catalog.is_revoked(last.id) else ""
+    return "revoked" if catalog.revoked_files(last.id) else ""

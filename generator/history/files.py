@@ -1,4 +1,4 @@
-"""The files in `content/history/`: the log, its last checkpoint, and each size that was signed.
+"""The files in `content/history/`: the log, its checkpoint, and how much was signed and told.
 
 No name here ends in .json or .txt, since those would be content.
 """
@@ -8,17 +8,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from ..errors import ConfigError, MirrorError, Notice
-from ..format.log.entries import ENTRY_BYTES, LogEntry, decode_entry, encode_entry
+from ..format.log.entries import ENTRY_BYTES, LogEntry, decode_entry
 from ..format.log.notes import Checkpoint, parse_saved_checkpoint
 from ..protocol.identifiers import Identifier, Selection, explain_refusal, parse_identifier
-from ..system.files import read_limited, shown, write_whole
+from ..system.clock import AGE, parse_age
+from ..system.files import read_limited, read_text, shown, write_whole
 
 FOLDER = "history"
 CHECKPOINT = "checkpoint"
 SIGNED_SIZES = "signed-sizes"
+TOLD = "told"
 # About 1.3 MB. Git stores a file anew whenever it grows, and a scan reads it again.
 ENTRIES_A_FILE = 4096
 
@@ -44,17 +47,21 @@ def read_log(path: Path, *, is_last: bool) -> Iterator[tuple[bytes, LogEntry] | 
                 return
 
 
-def append(content: Path, entries: list[LogEntry], *, size: int) -> None:
+def append(content: Path, leaves: Iterable[bytes], *, size: int) -> None:
     """Add to a log of `size` entries, which must have been read without a notice."""
     files = log_files(content)
     path, held = (files[-1], _finish_last_line(files[-1])) if files else (None, 0)
-    done = 0
-    while done < len(entries):
+    remaining = iter(leaves)
+    for first in remaining:
         if path is None or held >= ENTRIES_A_FILE:
-            path, held = _next_file(content, after=path, position=size + done), 0
-        batch = entries[done : done + ENTRIES_A_FILE - held]
-        _append(path, (encode_entry(entry) + b"\n" for entry in batch))
-        done, held = done + len(batch), held + len(batch)
+            path, held = _next_file(content, after=path, position=size), 0
+        batch = [first, *islice(remaining, ENTRIES_A_FILE - held - 1)]
+        _append(path, (leaf + b"\n" for leaf in batch))
+        size, held = size + len(batch), held + len(batch)
+
+
+def fits_a_line(leaf: bytes) -> bool:
+    return leaf == _leaf(leaf) and b"\n" not in leaf
 
 
 def read_checkpoint(content: Path) -> Checkpoint | None:
@@ -64,6 +71,14 @@ def read_checkpoint(content: Path) -> Checkpoint | None:
     return parse_saved_checkpoint(read_limited(path).decode("utf-8-sig"))
 
 
+def read_saved_checkpoint(path: Path) -> Checkpoint:
+    """One that the command line names."""
+    try:
+        return parse_saved_checkpoint(read_text(path))
+    except ValueError as error:
+        raise ConfigError(f"{path} is not a checkpoint: {error}.") from None
+
+
 def read_signed_sizes(content: Path) -> list[int]:
     """They only decide which partial tiles stay, so anything else in the file does no harm."""
     path = content / FOLDER / SIGNED_SIZES
@@ -71,10 +86,21 @@ def read_signed_sizes(content: Path) -> list[int]:
     return [int(number) for number in numbers if number.isdigit() and len(number) < 19]
 
 
-def write_checkpoint(content: Path, note: bytes, *, size: int) -> None:
-    sizes = sorted({*read_signed_sizes(content), size})
-    _replace(content / FOLDER / SIGNED_SIZES, "".join(f"{n}\n" for n in sizes).encode())
+def write_checkpoint(content: Path, note: bytes, *, sizes: Iterable[int]) -> None:
+    signed = sorted({*read_signed_sizes(content), *sizes})
+    _replace(content / FOLDER / SIGNED_SIZES, "".join(f"{n}\n" for n in signed).encode())
     _replace(content / FOLDER / CHECKPOINT, note)
+
+
+def read_told(content: Path) -> int | None:
+    """How many entries have had their alerts printed. If that is in doubt, none has."""
+    if not (path := content / FOLDER / TOLD).exists():
+        return None
+    return int(count) if (count := _leaf(read_limited(path))).isdigit() and len(count) < 19 else 0
+
+
+def write_told(content: Path, count: int) -> None:
+    _replace(content / FOLDER / TOLD, b"%d\n" % count)
 
 
 def _leaf(line: bytes) -> bytes:
@@ -143,17 +169,24 @@ def _identifier(typed: str) -> Identifier:
 
 def _moment(typed: str) -> datetime:
     try:
+        if AGE.fullmatch(typed):
+            return datetime.now(UTC) - parse_age(typed)
         moment = datetime.fromisoformat(typed.strip().upper())
-    except ValueError:
+    except (ValueError, OverflowError):
         raise ConfigError(
-            f"{typed!r} is not a date. Write it like 2026-05-17, or 2026-05-17T08:00:00Z."
+            f"{typed!r} is not a date or an age. "
+            "Write it like 2026-05-17, 2026-05-17T08:00:00Z or 7d."
         ) from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def damage_message(damage: list[Notice]) -> str:
+def damage_message(damage: list[Notice], site: str = "") -> str:
     return (
         "".join(f"{notice.path}: {notice.reason}.\n" for notice in damage)
-        + "A history only grows, and is never edited or merged. Restore its folder from git or a "
-        "backup, and run `pith-mirror history seal`."
+        + f"A history only grows, and is never edited or merged. {way_to_restore(site)} "
+        "If the log was never published, take its folder from git or a backup."
     )
+
+
+def way_to_restore(site: str) -> str:
+    return f"Run `pith-mirror restore {site or 'URL_OF_YOUR_SITE'}` to get the published log back."

@@ -48,7 +48,7 @@ def generate_key(path: Path, origin: str, config: Config) -> LogKey:
     except ValueError as error:
         raise ConfigError(
             f"The origin {origin!r} is not usable: {error}. "
-            "Use the mirror's address, such as example.org/mirror."
+            "Use the log's own address with no scheme, such as example.org/lab/mirror/log."
         ) from None
     _require_outside(path, config)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,14 +6,16 @@ from typing import NamedTuple
 from ..catalog.scan import OpenCatalog, open_catalog
 from ..config.project import Config
 from ..errors import ConfigError, MirrorError
-from ..format.log.entries import LogEntry
+from ..format.log.entries import LogEntry, encode_entry
 from ..format.log.notes import LogKey, parse_checkpoint
 from ..system.clock import utc_now
 from ..system.files import shown
 from ..system.progress import Progress
 from . import files
+from .alerts import Tell, tell_untold
 from .differences import due_entries, losses
 from .files import damage_message
+from .floor import fork_message, output_floor
 from .keys import KEY_VARIABLE, read_log_key, require_private
 from .tables import History, current_history
 
@@ -27,11 +29,12 @@ class Recorded(NamedTuple):
     failed: bool = False
 
 
-def seal(config: Config, progress: Progress) -> Recorded:
-    """Record and sign what was changed by hand."""
+def seal(config: Config, progress: Progress, tell: Tell) -> Recorded:
+    """Record and sign what was changed by hand, and tell what no run has told."""
     if not config.settings.history.enabled:
         return Recorded([], ["Nothing was sealed, since history.enabled is false."])
     with open_catalog(config, progress, lock="exclusive") as catalog:
+        tell_untold(catalog, tell)
         require_recordable(catalog, config)
         if rejected := catalog.rejected():
             raise MirrorError(
@@ -39,7 +42,9 @@ def seal(config: Config, progress: Progress) -> Recorded:
                 "Mend or remove these files, or trust the key that signed them:"
                 + "".join(f"\n{notice.path}: {notice.reason}" for notice in rejected)
             )
-        return record_changes(catalog, config, all_or_nothing=True)
+        recorded = record_changes(catalog, config, all_or_nothing=True)
+        tell_untold(catalog, tell)
+        return recorded
 
 
 def is_too_many(gone: int, *, of: int, limit_percent: int) -> bool:
@@ -77,12 +82,15 @@ def record_changes(
         return Recorded([], notes, failed=True)
     failed = bool(notes) and config.settings.history.strict
     if entries:
-        files.append(catalog.folder, entries, size=history.size)
+        told = files.read_told(catalog.folder)
+        if told is None or told > history.size:
+            files.write_told(catalog.folder, history.size)
+        files.append(catalog.folder, map(encode_entry, entries), size=history.size)
         current_history(catalog)
     signing = history.signing()
     if key and not (signing.note and signing.size == history.size):
         note = key.sign(history.size, history.root_hash(history.size))
-        files.write_checkpoint(catalog.folder, note, size=history.size)
+        files.write_checkpoint(catalog.folder, note, sizes=[history.size])
         current_history(catalog)
     elif entries and signing.note:
         notes.append(
@@ -95,7 +103,9 @@ def record_changes(
 def _usable_key(history: History, config: Config) -> LogKey | None:
     key = read_log_key(config)
     if damage := history.bad_lines() or history.bad_checkpoint():
-        raise MirrorError(damage_message(damage))
+        raise MirrorError(damage_message(damage, config.base_url))
+    if fork := fork_message(history, output_floor(config), config):
+        raise MirrorError(fork)
     note = history.signing().note
     if key and note and not key.verifier.has_signed(parse_checkpoint(note)):
         path = shown(config.content / files.FOLDER / files.CHECKPOINT)
@@ -109,8 +119,8 @@ def _usable_key(history: History, config: Config) -> LogKey | None:
 def _without_accidents(
     due: list[LogEntry], catalog: OpenCatalog, prune_limit: int
 ) -> tuple[list[LogEntry], list[str]]:
-    lost = {loss.suffix for loss in losses(catalog)}
-    missing = {entry.id for entry in due if "missing" in entry.what}
+    lost = losses(catalog)
+    missing = {entry.id for entry in due if {"missing", "evidence-lost"}.intersection(entry.what)}
     # A file that is damaged enough no longer says which record it held.
     if lost and catalog.rejected():
         note = (
@@ -123,8 +133,9 @@ def _without_accidents(
     if is_too_many(len(missing), of=held, limit_percent=prune_limit):
         note = (
             f"{len(missing):,} of the {held:,} records in the history are missing from the "
-            "content. That is more than prune_limit allows, so they were not recorded as removed. "
-            "Restore their files, or run `pith-mirror history seal --prune-limit 100`."
+            "content, or lack an older edition. That is more than prune_limit allows, so it was "
+            "not recorded. Restore their files, as `pith-mirror restore` does from your site, or "
+            "run `pith-mirror history seal --prune-limit 100`."
         )
         return [entry for entry in due if entry.id not in missing], [note]
     return due, []

@@ -2,17 +2,26 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec import UNSET
 
 from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
 from ..content.editions import Edition
 from ..errors import Notice
 from ..format.log import tiles
-from ..format.log.entries import EditionKey, LogEntry, decode_entry
+from ..format.log.entries import (
+    EDITION_DIGITS,
+    EDITIONS_AN_ENTRY,
+    EditionKey,
+    LogEntry,
+    decode_entry,
+)
+from ..format.log.notes import Checkpoint
 from ..format.log.tiles import WIDTH, Tile
 from ..system.cache import recall, remember
 from ..system.files import shown, stamp
@@ -45,11 +54,19 @@ class Signing(msgspec.Struct, frozen=True):
 
 
 class Compared(NamedTuple):
-    """A record's last entry, and the edition of it that would be published."""
+    """A record's last entry, and the editions of it that would be published."""
 
     suffix: str
     entry: LogEntry | None
     edition: Edition | None
+    evidence: tuple[str, ...] = ()
+
+    @property
+    def agrees(self) -> bool:
+        entry, edition = self.entry, self.edition
+        if (entry and entry.edition_key) != (edition and edition_key(edition)):
+            return False
+        return not entry or entry.editions is UNSET or set(entry.editions) == set(self.evidence)
 
 
 def edition_key(edition: Edition) -> EditionKey:
@@ -100,6 +117,9 @@ class History:
     def root_hash(self, size: int) -> bytes:
         return tiles.root_hash(size, self.hashes)
 
+    def extends(self, checkpoint: Checkpoint) -> bool:
+        return checkpoint.size <= self.size and self.root_hash(checkpoint.size) == checkpoint.root
+
     # Entries
 
     def of_record(self, suffix: str) -> list[LogEntry]:
@@ -120,7 +140,18 @@ class History:
     def latest_alerts(self, count: int) -> dict[int, LogEntry]:
         return self._entries("WHERE is_alert ORDER BY position DESC LIMIT ?", count)
 
+    def alerts_from(self, position: int) -> list[LogEntry]:
+        clauses = "WHERE is_alert AND position >= ? ORDER BY position"
+        return list(self._entries(clauses, position).values())
+
+    def alert_count(self) -> int:
+        [(count,)] = self._db.execute("SELECT count(*) FROM history WHERE is_alert")
+        return int(count)
+
     # The log beside the content
+
+    def is_signed_to_its_end(self) -> bool:
+        return self.signing().size == self.size and not any(self.unrecorded())
 
     def record_count(self) -> int:
         """How many records the log leads to."""
@@ -142,8 +173,12 @@ class History:
         return map(self.compared, self._suffixes(f"unrecorded WHERE {known}"))
 
     def compared(self, suffix: str) -> Compared:
-        record = self.catalog.published(suffix)
-        return Compared(suffix, self.last_entry(suffix), record and record.edition)
+        if not self.catalog.count(suffix):
+            return Compared(suffix, self.last_entry(suffix), None)
+        winner, evidence = self.catalog.choice(suffix)
+        digits = (file.edition.bundle_sha256[:EDITION_DIGITS] for file in evidence)
+        kept = tuple(islice(digits, EDITIONS_AN_ENTRY))
+        return Compared(suffix, self.last_entry(suffix), winner.edition, kept)
 
     def _suffixes(self, rows: str) -> Iterator[str]:
         found = self._db.execute(f"SELECT suffix FROM {rows} ORDER BY suffix")
@@ -157,11 +192,14 @@ class History:
         return Notice(shown(self.catalog.folder / files.FOLDER / name), reason)
 
 
-def current_history(catalog: OpenCatalog) -> History:
-    """Read what changed in `content/history/`, and compare the log with the catalog again."""
+def current_history(catalog: OpenCatalog, *, reread: bool = False) -> History:
+    """Read what changed in `content/history/`, or all of it, and compare it with the catalog."""
     catalog.choose_again()
     for statement in _SCHEMA.split(";"):  # `executescript` would end the transaction.
         catalog.db.execute(statement)
+    if reread:
+        catalog.db.execute("UPDATE history_files SET stamp = ''")
+        remember(catalog.db, "signing stamps", "")
     _Refresh(catalog).run()
     return History(catalog)
 
@@ -193,8 +231,8 @@ class _Refresh(History):
             changed = catalog.suffixes()
         db.executemany("INSERT OR IGNORE INTO to_compare VALUES (?)", zip(changed))
         db.execute("DELETE FROM unrecorded WHERE suffix IN to_compare")
-        for suffix, entry, edition in map(self.compared, self._suffixes("to_compare")):
-            if (entry and entry.edition_key) != (edition and edition_key(edition)):
+        for suffix in self._suffixes("to_compare"):
+            if not self.compared(suffix).agrees:
                 db.execute("INSERT INTO unrecorded VALUES (?)", (suffix,))
         db.execute("DELETE FROM to_compare")
 
@@ -262,7 +300,7 @@ class _Refresh(History):
         if checkpoint is None:
             return Signing()
         signed, held = checkpoint.size, self.size
-        if signed > held or self.root_hash(signed) != checkpoint.root:
+        if not self.extends(checkpoint):
             fate = f"the log now has {held:,}" if signed > held else "they have been changed since"
             return Signing(
                 problem=f"the history does not extend this checkpoint, which signs {signed:,} "

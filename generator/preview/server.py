@@ -92,7 +92,8 @@ class _Handler(BaseHTTPRequestHandler):
         return file if file.is_relative_to(self.server.site) else None
 
     def _send_file(self, status: int, name: str, data: bytes, showing: Showing) -> None:
-        kind = _TYPES.guess_type(name)[0] or "application/octet-stream"
+        is_note = os.path.basename(name) in ("checkpoint", "conflict")
+        kind = "text/plain" if is_note else _TYPES.guess_type(name)[0] or "application/octet-stream"
         if kind == "text/html":
             data = _with_reloader(data, showing)
         self._send(status, "application/atom+xml" if name in _FEEDS else kind, data)

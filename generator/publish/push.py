@@ -2,15 +2,19 @@
 
 import os
 import stat
-from collections.abc import Collection
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
 
 from ..builder.output import Output
 from ..builder.pipeline import would_empty
 from ..builder.report import Built
+from ..config.project import Config
 from ..errors import ConfigError, MirrorError
 from ..format import routes
-from ..protocol.identifiers import Identifier
+from ..format.log.notes import parse_checkpoint
+from ..format.log.tiles import CHECKPOINT
+from ..history.floor import Floor
 from ..site.family import is_generated
 from ..system.progress import Progress
 from .branch import Branch, scratch_repository
@@ -23,52 +27,67 @@ NAMES_SHOWN = 3
 _HOST_FILES = {CNAME, routes.NOJEKYLL}
 
 
+@contextmanager
+def open_branch(target: Target, progress: Progress) -> Iterator[Branch]:
+    """Before the build, since its checkpoint is a floor for that too."""
+    progress.stage(f"Fetching {target.branch}")
+    with scratch_repository(target.project) as scratch:
+        yield Branch(scratch, target.address, target.branch)
+
+
+def floor_of(branch: Branch, target: Target) -> tuple[Floor, ...]:
+    with suppress(OSError, ValueError):
+        return (Floor(parse_checkpoint(branch.read(CHECKPOINT)), f"on {target.branch}"),)
+    return ()
+
+
 def publish(
-    site: Path,
+    config: Config,
     built: Built,
     target: Target,
+    branch: Branch,
     *,
-    denylist: tuple[Identifier, ...],
     replace: bool,
     progress: Progress,
 ) -> str | None:
     """Returns the new commit, or None if the branch already held this site."""
-    if (site / ".git").exists():
+    if ((site := config.output) / ".git").exists():
         raise ConfigError(f"{site} is a git checkout. Commit and push it yourself.")
     progress.stage(f"Publishing to {target.branch}")
     output = Output(site, project=target.project.folder, inputs=())
     files = _regular_files(output, progress)
-    with scratch_repository(target.project) as scratch:
-        branch = Branch(scratch, target.address, target.branch)
-        ours = branch.built_files()
-        others = branch.files.keys() - ours - _HOST_FILES
-        changed = sorted(path for path in files if not branch.holds(path, output.read(path)))
-
-        if (others - files) & target.project_files or (target.is_checked_out and not ours):
-            raise ConfigError(
-                f"The branch {target.branch} is the project's own, not a mirror. "
-                "Choose another branch."
-            )
-        if not replace:
-            _require_room(target.branch, others, is_mirror=bool(ours), new=_built(output, changed))
-        if would_empty(built, branch.suffixes, branch.read, denylist):
-            raise MirrorError(
-                f"The content holds no record, and {target.branch} does, so nothing was published. "
-                "To empty the mirror on purpose, delete that branch or its pith/ folder first."
-            )
-
-        deleted = (ours | others if replace else ours) - files
-        if kept := others - files - deleted:
-            progress.say(f"Kept on {target.branch}, though not in the site: {_some_of(kept)}.")
-        if not changed and not deleted:
-            return None
-        commit = branch.commit(
-            f"Publish {built.report.records} records\n\n{built.report.root_digest}\n",
-            written=((path, output.read(path)) for path in changed),
-            deleted=sorted(deleted),
+    ours = branch.built_files()
+    others = branch.files.keys() - ours - _HOST_FILES
+    if built.kept_checkpoint and CHECKPOINT in branch.files:
+        files, ours = (
+            {p for p in paths if not p.startswith(routes.LOG)} for paths in (files, ours)
         )
-        branch.push()
-        return commit
+    changed = sorted(path for path in files if not branch.holds(path, output.read(path)))
+
+    if (others - files) & target.project_files or (target.is_checked_out and not ours):
+        raise ConfigError(
+            f"The branch {target.branch} is the project's own, not a mirror. Choose another branch."
+        )
+    if not replace:
+        _require_room(target.branch, others, is_mirror=bool(ours), new=_built(output, changed))
+    if would_empty(built, branch.suffixes, branch.read, config.denylist):
+        raise MirrorError(
+            f"The content holds no record, and {target.branch} does, so nothing was published. "
+            "To empty the mirror on purpose, delete that branch or its pith/ folder first."
+        )
+
+    deleted = (ours | others if replace else ours) - files
+    if kept := others - files - deleted:
+        progress.say(f"Kept on {target.branch}, though not in the site: {_some_of(kept)}.")
+    if not changed and not deleted:
+        return None
+    commit = branch.commit(
+        f"Publish {built.report.records} records\n\n{built.report.root_digest}\n",
+        written=((path, output.read(path)) for path in changed),
+        deleted=sorted(deleted),
+    )
+    branch.push()
+    return commit
 
 
 def _regular_files(output: Output, progress: Progress) -> set[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import logging
 import time
 import zlib
 from collections.abc import AsyncIterator, Callable
@@ -35,6 +36,8 @@ GZIP_MEMBERS = 1000
 
 # Cloudflare answers 520 to 524 while it cannot reach the host behind it.
 _PASSING = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
+
+_log = logging.getLogger(__name__)
 
 
 class _PassingError(TransportError):
@@ -134,12 +137,14 @@ class Host:
             if self._on_request:
                 self._on_request()
             await self._wait_for_turn()
+            _log.debug("GET %s", url)
             try:
                 # httpx's own timeout is for silence. A trickle never meets it.
                 async with (
                     asyncio.timeout(self._deadline),
                     self._client.stream("GET", url) as reply,
                 ):
+                    _log.debug("%d from %s", reply.status_code, url)
                     if reply.next_request is None:
                         self._require_success(reply)
                         return await _body(reply, limit)

@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..catalog.queries import Catalog, Totals
+from ..history.partners import Witnessed
 from ..lists.collections import Collection
 from ..system.cache import checksum, code_checksum
 from .markdown.pages import Page, PageSources, navigation, render_pages
@@ -18,7 +20,16 @@ if TYPE_CHECKING:
 
 # All the code that a byte of the site depends on, beside that which the catalog does.
 RENDERING_CODE = ("site", "builder", "config/scope.py", "version.py")
-RENDERING_LIBRARIES = ("jinja2", "markdown_it", "markupsafe", "math_core", "yaml")
+RENDERING_LIBRARIES = tuple(
+    "jinja2 linkify_it markdown_it markupsafe math_core mdit_py_plugins yaml".split()
+)
+
+
+class KeptLog(NamedTuple):
+    """A published log that the history does not extend, and the folder that may hold its tiles."""
+
+    checkpoint: bytes
+    site: Path
 
 
 @dataclass
@@ -28,6 +39,8 @@ class SiteInputs:
     theme: Theme
     page_sources: PageSources
     collections: list[Collection]
+    partners: list[Witnessed]
+    kept_log: KeptLog | None
     totals: Totals
     search: bool
     open_catalog: Callable[[], Catalog]
@@ -48,7 +61,7 @@ class SiteInputs:
     def checksum(self) -> bytes:
         """Of everything but the catalog. It is cheap, since an idle build needs no more."""
         theme = self.theme.templates_checksum, self.theme.static_checksum
-        written = ascii((self.page_sources, self.collections))
+        written = ascii((self.page_sources, self.collections, self.partners, self.kept_log))
         return checksum((self.code, self.configured, self.search, theme, written))
 
     @cached_property

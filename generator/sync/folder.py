@@ -53,6 +53,23 @@ def outcome_of_edition(held: Choice | None, edition: Edition) -> Outcome:
     return outcome_of(held, edition.rank, edition.substance)
 
 
+def damaged_files(catalog: OpenCatalog) -> dict[str, list[str]]:
+    """By suffix, the files that sync wrote and that no longer have the hash in their name."""
+    found: dict[str, list[str]] = {}
+    for name in map(_OUR_NAME.fullmatch, catalog.unverified_paths()):
+        # A whole file is rejected too while its key is not trusted.
+        if name and not _hash_of(catalog.folder / name[0]).startswith(name["hash"]):
+            found.setdefault(name["suffix"], []).append(name[0])
+    return found
+
+
+def _hash_of(path: Path) -> str:
+    try:
+        return sha256(read_limited(path))
+    except OSError:
+        return ""
+
+
 class SyncedFolder:
     """Storing deletes no edition, so that the history can still compare the new with the old."""
 
@@ -60,7 +77,7 @@ class SyncedFolder:
         self.catalog = catalog
         self._folder = catalog.folder
         self.dry_run = dry_run
-        self._damaged_files = self._find_damaged()
+        self._damaged_files = damaged_files(catalog)
         # The records with a file that sync once wrote, and that did not verify as the run began.
         self.damaged = frozenset(self._damaged_files)
 
@@ -107,20 +124,6 @@ class SyncedFolder:
             for file in filter(is_ours, files):
                 if file.edition.sha256 not in needed:
                     self._delete(file)
-
-    def _find_damaged(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in map(_OUR_NAME.fullmatch, self.catalog.unverified_paths()):
-            # A whole file is rejected too while its key is not trusted.
-            if name and not self._hash_of(name[0]).startswith(name["hash"]):
-                found.setdefault(name["suffix"], []).append(name[0])
-        return found
-
-    def _hash_of(self, path: str) -> str:
-        try:
-            return sha256(read_limited(self._folder / path))
-        except OSError:
-            return ""
 
     def _delete(self, file: StoredFile) -> None:
         path = self._folder / path_for(file.edition)

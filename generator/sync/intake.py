@@ -31,20 +31,11 @@ class Intake:
         self.progress = progress
         self.folder = SyncedFolder(catalog, dry_run=plan.dry_run)
         self.tally = Tally(plan.wanted)
-        # Of each updated record, the edition that was held when the run began.
-        self.replaced: dict[str, Edition] = {}
+        # Of each record that was updated or came flagged, what was held when the run began.
+        self.replaced: dict[str, Edition | None] = {}
 
     def admit(self, data: bytes) -> Accepted:
-        """Verify a download, and refuse one that was padded."""
-        accepted = _verified(data, self.config.keyring)
-        if isinstance(accepted, Bundle):
-            _require_unpadded(accepted.document["bundle_signature"], BUNDLE_UNSIGNED_BYTES)
-        else:
-            # The title counts too, since its hash ignores spacing.
-            _require_unpadded([accepted.text, accepted.document["receipt"]], RECORD_UNSIGNED_BYTES)
-            # A record is stored as we rebuild it, and a build will judge those bytes.
-            _verified(accepted.published, self.config.keyring)
-        return accepted
+        return admit(data, self.config.keyring)
 
     def allows(self, paper: Identity) -> bool:
         if objection := self.plan.filters.objection(paper):
@@ -61,11 +52,11 @@ class Intake:
         if outcome == "unchanged":
             return
         self.store(edition, accepted)
-        if held:
-            before = held.winner.edition
+        before = held.winner.edition if held else None
+        if before or edition.summary.is_flagged:
             self.replaced.setdefault(paper.suffix, before)
-            if missing_items(before, edition):
-                self.tally.notes.append(_evidence_note(before, edition))
+        if before and missing_items(before, edition):
+            self._note_evidence(before, edition)
 
     def store(self, edition: Edition, accepted: Accepted) -> None:
         for path in self.folder.store(edition, accepted):
@@ -79,16 +70,32 @@ class Intake:
         is_repair = outcome == "added" and paper.suffix in self.folder.damaged
         self.tally.count(paper, "updated" if is_repair else outcome)
 
+    def _note_evidence(self, older: Edition, newer: Edition) -> None:
+        counts = {
+            "events": lost_events(older, newer),
+            "timestamp proofs": lost_proofs(older, newer),
+        }
+        lost = " and ".join(f"{count} of the {kind}" for kind, count in counts.items() if count)
+        edition = f"new edition of {newer.identity.pith_number}"
+        kept = "The older bundle is kept as evidence."
+        if lost:
+            warning = f"Warning: the {edition} lacks a valid copy of {lost} held here. {kept}"
+            self.tally.notes.append(warning)
+        else:
+            self.tally.routine.append(f"The {edition} replaces its graph snapshot. {kept}")
 
-def _evidence_note(older: Edition, newer: Edition) -> str:
-    losses = (lost_events(older, newer), "events"), (lost_proofs(older, newer), "timestamp proofs")
-    lost = " and ".join(f"{count} of the {kind}" for count, kind in losses if count)
-    edition = f"new edition of {newer.identity.pith_number}"
-    return (
-        f"Warning: the {edition} lacks a valid copy of {lost} held here. "
-        if lost
-        else f"The {edition} replaces its graph snapshot. "
-    ) + "The older bundle is kept as evidence."
+
+def admit(data: bytes, keyring: Keyring) -> Accepted:
+    """Verify a download, and refuse one that was padded."""
+    accepted = _verified(data, keyring)
+    if isinstance(accepted, Bundle):
+        _require_unpadded(accepted.document["bundle_signature"], BUNDLE_UNSIGNED_BYTES)
+    else:
+        # The title counts too, since its hash ignores spacing.
+        _require_unpadded([accepted.text, accepted.document["receipt"]], RECORD_UNSIGNED_BYTES)
+        # A record is stored as we rebuild it, and a build will judge those bytes.
+        _verified(accepted.published, keyring)
+    return accepted
 
 
 def _verified(data: bytes, keyring: Keyring) -> Accepted:

@@ -2,21 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-import msgspec
 from msgspec import Struct
 
 from ..errors import Notice
 from ..format.log.entries import LogEntry
 from ..protocol.identifiers import Identifier
 from ..protocol.verdict import Identity
-from ..system.clock import utc_now
-from ..system.files import write_whole
 from .plan import Wanted
 
-LAST_SYNC = "last-sync.json"
 WHOLE_SOURCE = "the whole source"
 # Of two outcomes for one record, the later in this list counts.
 Outcome = Literal["unchanged", "updated", "added"]
@@ -52,7 +47,9 @@ class Tally:
     # Such sources that gave no index, and may only be out of order.
     unlisted: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    # What the operator should hear of, and what is no fault and may be said every night.
     notes: list[str] = field(default_factory=list)
+    routine: list[str] = field(default_factory=list)
 
     def count(self, paper: Identity, outcome: Outcome) -> None:
         self.papers_seen.add(paper.arxiv_id)
@@ -83,22 +80,14 @@ class SyncReport(Struct):
     changes: dict[str, str]
     failures: list[Failure]
     notes: list[str]
+    # Those of the notes that are not routine.
+    warnings: list[str]
     history: list[LogEntry]
     waiting: list[Absence]
     # It counts those papers of a field too that `waiting` has no room for.
     waiting_count: int
     left_out: list[Absence]
     budget_spent: bool
-
-
-def note_success(cache: Path, report: SyncReport) -> None:
-    record = {
-        "finished_at": utc_now(),
-        **{name: getattr(report, name) for name in ("added", "updated", "unchanged", "pruned")},
-    }
-    write_whole(
-        cache / LAST_SYNC, msgspec.json.encode(record) + b"\n", incoming=cache / ".incoming"
-    )
 
 
 class Absences(NamedTuple):
@@ -128,7 +117,8 @@ def report_of(
         pruned=len(pruned),
         changes=dict(sorted((changes | dict.fromkeys(pruned, "pruned")).items())),
         failures=sorted(tally.failures, key=lambda failure: (failure.source, failure.item)),
-        notes=tally.notes,
+        notes=tally.notes + tally.routine,
+        warnings=tally.notes,
         history=history,
         waiting=absences.waiting,
         waiting_count=absences.waiting_count,

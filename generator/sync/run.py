@@ -4,11 +4,12 @@
 2. What arXiv said is saved before any paper is asked for, so that it is not harvested twice.
 3. Sources that list their records go before those that are asked paper by paper.
 4. The history is written while the editions that were replaced are still there to compare.
-5. Nothing is deleted until the history holds it.
+5. Nothing is deleted until the history holds it, and its alerts have been told.
+6. Partners come last, so that their failures hold back no record.
 """
 
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,9 +19,10 @@ from ..catalog.scan import open_catalog
 from ..config.project import Config
 from ..errors import explaining_os_errors
 from ..format.log.entries import LogEntry, describe
-from ..history.differences import what_changed
+from ..history.alerts import Tell, tell_untold
+from ..history.differences import entry_for
 from ..history.recording import record_changes, require_recordable
-from ..history.tables import current_history, edition_key
+from ..history.tables import History, current_history, edition_key
 from ..remote.transport import Transport
 from ..system.clock import utc_now
 from ..system.progress import Progress
@@ -28,47 +30,69 @@ from .backlog import Backlog, open_backlog
 from .fetching import fetch
 from .harvest import forget_unwanted
 from .intake import Intake
+from .last_run import note_failure, note_outcome, noting_errors
 from .plan import Plan, Request, plan_sync
 from .pruning import choose_pruned
-from .report import SyncReport, note_success, report_of
+from .report import SyncReport, report_of
 from .schedule import absences_of
+from .witness import witness_partners
 
 
-def sync(request: Request, config: Config, transport: Transport, progress: Progress) -> SyncReport:
-    plan = plan_sync(request, config)
-    with _started(plan, config, progress) as (intake, backlog):
-        catalog, tally = intake.catalog, intake.tally
-        require_recordable(catalog, config)
-        # In a first log, a correction that this run brings would otherwise pass for an addition.
-        is_first_log = catalog.count() and not current_history(catalog).size
-        entries = _record(intake, pruned=()) if is_first_log else []
+def sync(
+    request: Request, config: Config, transport: Transport, progress: Progress, tell: Tell
+) -> SyncReport:
+    is_noted = not request.dry_run and config.content.is_dir()
+    with (
+        noting_errors(config.cache) if is_noted else nullcontext(),
+        _started(plan_sync(request, config), config, progress) as (intake, backlog),
+    ):
+        return _sync(request, intake, backlog, transport, tell)
 
-        schedule = fetch(intake, backlog, transport)
-        absences = absences_of(intake, schedule)
-        if plan.arxiv or plan.budget:
-            schedule.remember()
 
-        pruned = choose_pruned(intake, schedule.budget) if plan.prune else None
-        entries += _record(intake, pruned or ())
-        _tell(intake, entries)
+def _sync(
+    request: Request, intake: Intake, backlog: Backlog, transport: Transport, tell: Tell
+) -> SyncReport:
+    plan, config, catalog, tally = intake.plan, intake.config, intake.catalog, intake.tally
+    if not plan.dry_run:
+        note_failure(config.cache, "it did not finish")
+        tell_untold(catalog, tell)
+    require_recordable(catalog, config)
+    # In a first log, a correction that this run brings would otherwise pass for an addition.
+    is_first_log = catalog.count() and not current_history(catalog).size
+    entries = _record(intake, pruned=()) if is_first_log else []
 
-        intake.folder.tidy(pruned or ())
-        catalog.choose_again()
-        if pruned is not None:
-            forget_unwanted(backlog, plan.kept)
-        backlog.save()
+    schedule = fetch(intake, backlog, transport)
+    absences = absences_of(intake, schedule)
+    if plan.arxiv or plan.budget:
+        schedule.remember()
 
-        tally.notes += [f"A build will reject {n.path}: {n.reason}" for n in catalog.rejected()]
-        report = report_of(
-            tally,
-            absences,
-            pruned=pruned or [],
-            history=entries,
-            dry_run=plan.dry_run,
-            budget_spent=schedule.budget.is_spent,
-        )
-        if not plan.dry_run and not report.failures:
-            note_success(config.cache, report)
+    pruned = choose_pruned(intake, schedule.budget) if plan.prune else None
+    entries += _record(intake, pruned or ())
+    if not plan.dry_run:
+        tell_untold(catalog, tell)
+        if not config.settings.history.enabled:
+            tell(catalog, _alerts_seen(intake))
+
+    intake.folder.tidy(pruned or ())
+    catalog.choose_again()
+    if pruned is not None:
+        forget_unwanted(backlog, plan.kept)
+    backlog.save()
+
+    if not (request.identifiers or request.sources):
+        tally.failures += witness_partners(config, transport, dry_run=plan.dry_run)
+
+    tally.notes += [f"A build will reject {n.path}: {n.reason}" for n in catalog.rejected()]
+    report = report_of(
+        tally,
+        absences,
+        pruned=pruned or [],
+        history=entries,
+        dry_run=plan.dry_run,
+        budget_spent=schedule.budget.is_spent,
+    )
+    if not plan.dry_run:
+        note_outcome(config.cache, report)
     return report
 
 
@@ -91,24 +115,20 @@ def _record(intake: Intake, pruned: Collection[str]) -> list[LogEntry]:
     if failed:
         intake.tally.fail("content", "history", notes.pop(0))
     intake.tally.notes += notes
+    intake.tally.notes += [
+        f"{describe(entry)}. If that was not meant, restore it."
+        for entry in entries
+        if "missing" in entry.what
+    ]
     return entries
 
 
-def _tell(intake: Intake, entries: list[LogEntry]) -> None:
-    """This run's own updates count too, for a history that is off or lacked the record."""
-    told, logged = [*entries], {entry.id for entry in entries if entry.change == "updated"}
-    for suffix in sorted(intake.replaced.keys() - logged):
-        after = intake.catalog.choice(suffix).winner.edition
-        told.append(
-            LogEntry(
-                at=utc_now(),
-                id=suffix,
-                source=after.identity.versioned_id,
-                change="updated",
-                state_sha256=after.state_sha256,
-                what=what_changed(intake.catalog, edition_key(intake.replaced[suffix]), after),
-            )
-        )
-    for entry in told:
-        if entry.is_alert:
-            intake.progress.say(describe(entry))
+def _alerts_seen(intake: Intake) -> list[LogEntry]:
+    """With no history, a run can tell only what it changed itself."""
+    history, now = History(intake.catalog), utc_now()
+    entries = (
+        entry_for(intake.catalog, edition_key(before) if before else None, record, at=now)
+        for suffix, before in sorted(intake.replaced.items())
+        if (record := history.compared(suffix)._replace(entry=None)).edition
+    )
+    return [entry for entry in entries if entry.is_alert]

@@ -63,6 +63,12 @@ def database(path: Path, schema: str, rules: bytes = b"") -> Iterator[sqlite3.Co
         ) from error
 
 
+def make_cache(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_bytes(b"*\n")
+
+
 def discard(path: Path) -> None:
     for part in (path, path.with_suffix(".sha256"), Path(f"{path}-journal")):
         remove(part)

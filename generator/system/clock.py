@@ -1,7 +1,13 @@
 """The time, and every pause. A build never asks for either."""
 
+import re
 import time
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
+
+from ..errors import ConfigError
+
+AGE = re.compile(r"\s*(\d{1,8})\s*([smhdw])\s*", re.IGNORECASE)
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class Clock:
@@ -21,3 +27,9 @@ class Clock:
 
 def utc_now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def parse_age(typed: str) -> timedelta:
+    if match := AGE.fullmatch(typed):
+        return timedelta(**{_UNITS[match[2].lower()]: int(match[1])})
+    raise ConfigError(f"{typed!r} is not an age. Write a number and s, m, h, d or w, such as 30d.")

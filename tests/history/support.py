@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import msgspec
 import pith_mirror
-from pith_mirror.audit.log import log_faults, read_saved_checkpoint, read_verifier_key
-from pith_mirror.config.project import load_config
+from pith_mirror.audit.log import LogError, Replay
+from pith_mirror.config.project import load_config, verifier_key
 from pith_mirror.format.index import Shard
+from pith_mirror.history.files import read_saved_checkpoint
 from pith_mirror.history.recording import seal as seal_config
 from pith_mirror.remote.reader import FolderReader
 from pith_mirror.system.progress import Progress
@@ -32,7 +33,8 @@ def corrected(paper, built_at=LATER):
 
 
 def seal(project, prune_limit=25):
-    recorded = seal_config(load_config(project.folder, prune_limit=prune_limit), Progress())
+    config = load_config(project.folder, prune_limit=prune_limit)
+    recorded = seal_config(config, Progress(), lambda catalog, alerts: None)
     return [(entry.id, entry.change, *entry.what) for entry in recorded.entries]
 
 
@@ -43,9 +45,18 @@ def build(project, **options):
 def audit_log(project, typed_key, since=None):
     shards = (project.site / "mirror/shards").glob("*.json")
     entries = [e for s in shards for e in msgspec.json.decode(s.read_bytes(), type=Shard).records]
-    key = read_verifier_key(typed_key)
-    saved = since and read_saved_checkpoint(since, key)
-    return asyncio.run(log_faults(FolderReader(project.site), entries, key, saved))
+    log = Replay(FolderReader(project.site))
+
+    async def read():
+        await log.read_entries(await log.read_checkpoint(verifier_key(typed_key, "The key")))
+        return await log.tile_faults()
+
+    try:
+        faults = asyncio.run(read())
+    except LogError as error:
+        return [error.fault]
+    faults += log.rewriting(read_saved_checkpoint(since), "the saved checkpoint") if since else []
+    return [*faults, *log.disagreements(entries)]
 
 
 def add_key(project, settings=""):

@@ -3,17 +3,23 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ...builder.pipeline import Options, built_site
 from ...builder.report import BuildError, BuildReport, Built
 from ...config.project import Config
+from ...history.files import read_saved_checkpoint
+from ...history.floor import Floor
 from ..arguments import add_shared, between, config_of, switch
 from ..terminal import Terminal, labelled, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_shared(parser, "--content", "--output", "--base-url", "--trust-key", "--json")
-    parser.add_argument("--keep-going", **switch("publish the rest when a file is rejected"))
+    add_shared(parser, "--keep-going")
+    parser.add_argument(
+        "--floor", metavar="CHECKPOINT_FILE", help="refuse a log that does not extend this one"
+    )
     parser.add_argument("--no-search", **switch("leave out full-text search"))
     parser.add_argument(
         "--jobs", type=between(1, 256), metavar="N", help="processes (default: all cores)"
@@ -21,8 +27,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, terminal: Terminal) -> bool:
+    floors = [] if arguments.floor is None else [Path(arguments.floor)]
     options = Options(
-        keep_going=arguments.keep_going, search=not arguments.no_search, jobs=arguments.jobs
+        keep_going=arguments.keep_going,
+        search=not arguments.no_search,
+        jobs=arguments.jobs,
+        floors=tuple(Floor(read_saved_checkpoint(path), f"in {path}") for path in floors),
     )
     with reported_build(config_of(arguments), options, terminal):
         return True

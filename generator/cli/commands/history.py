@@ -3,22 +3,27 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ...catalog.listings import membership_of
+from ...catalog.scan import open_catalog
 from ...config.project import Config, require_content
 from ...errors import ConfigError, MirrorError, explaining_os_errors
 from ...format.log.entries import LogEntry, describe
 from ...history.files import read_history
 from ...history.keys import generate_key, hide_from_git
 from ...history.recording import seal
+from ...lists.collections import named_collection, read_collections
+from ...protocol.identifiers import Identifier, Selection
+from ..alerts import teller, titles_of
 from ..arguments import add_shared, config_of
 from ..terminal import Terminal, write_some
 
-USAGE = """%(prog)s [ID...] [--content DIR] [--since DATE] [--json]
+USAGE = """%(prog)s [ID...] [--content DIR] [--collection NAME] [--since WHEN] [--json]
        %(prog)s seal [--content DIR] [--trust-key FILE]... [--prune-limit PERCENT] [--json]
        %(prog)s keygen FILE --origin NAME"""
 
 # The flags that belong to one form of the command alone.
 _OWN_FLAGS = {
-    "history": ("since",),
+    "history": ("since", "collection"),
     "history seal": ("trust_key", "prune_limit"),
     "history keygen": ("origin",),
 }
@@ -33,8 +38,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="only these papers. Or `seal`, to record and sign what was changed by hand. "
         "Or `keygen FILE`, to make the key that signs the log",
     )
-    parser.add_argument("--since", metavar="DATE", help="only from this day or time on, in UTC")
-    parser.add_argument("--origin", metavar="NAME", help="the log's name: example.org/mirror")
+    parser.add_argument("--collection", metavar="NAME", help="only this [[collection]]")
+    parser.add_argument(
+        "--since", metavar="WHEN", help="only from this day or time on, in UTC, or of this age: 7d"
+    )
+    parser.add_argument(
+        "--origin",
+        metavar="NAME",
+        help="the log's name for good. Use its own address: example.org/lab/mirror/log",
+    )
     add_shared(parser, "--content", "--trust-key", "--prune-limit", "--json")
 
 
@@ -53,27 +65,39 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
 def _print(config: Config, arguments: Namespace, terminal: Terminal) -> None:
     require_content(config)
     entries = read_history(config.content, ids=arguments.operands, since=arguments.since)
+    if arguments.collection is not None:
+        papers = _papers_of(config, arguments.collection, terminal)
+        entries = (entry for entry in entries if entry.named_by(papers))
     with explaining_os_errors(config.content):
         found = list(entries)
     for entry in found:
         terminal.show(_line(entry))
     if not found:
-        is_narrowed = arguments.operands or arguments.since
+        is_narrowed = arguments.operands or arguments.since or arguments.collection
         terminal.show("No entry matches." if is_narrowed else "The history is empty.")
     terminal.document(True, {"entries": found})
+
+
+def _papers_of(config: Config, name: str, terminal: Terminal) -> Selection:
+    """Its watchlist names removed records too. Its categories and years can name only held ones."""
+    collection = named_collection(read_collections(config), name)
+    with open_catalog(config, terminal, lock="shared") as catalog:
+        members = membership_of(catalog, collection).members
+    return Selection((*collection.identifiers, *(Identifier(prefix=m.suffix) for m in members)))
 
 
 def _seal(config: Config, arguments: Namespace, terminal: Terminal) -> None:
     if len(arguments.operands) > 1:
         raise ConfigError("`history seal` takes no ID, since it records all that changed.")
     require_content(config)
-    recorded = seal(config, terminal)
+    recorded = seal(config, terminal, teller(config, terminal))
     if recorded.failed:
         error = f"Nothing was sealed. {recorded.notes[0]}"
         terminal.document(False, {"entries": []}, error)
         raise MirrorError(error)
     alerts_first = sorted(recorded.entries, key=lambda entry: not entry.is_alert)
-    write_some(terminal.show, list(map(_line, alerts_first)))
+    titles = titles_of(config, terminal, (entry.id for entry in alerts_first))
+    write_some(terminal.show, [_line(entry) + titles.get(entry.id, "") for entry in alerts_first])
     for note in recorded.notes:
         terminal.say(note)
     terminal.show(f"New entries: {len(recorded.entries):,}.")

@@ -6,6 +6,7 @@ from ...remote.transport import transport_of
 from ...sync.plan import Request
 from ...sync.report import Absence, SyncReport
 from ...sync.run import sync
+from ..alerts import teller, titles_of
 from ..arguments import add_shared, between, config_of, repeatable, switch
 from ..terminal import LINES_OF_A_KIND, Terminal, write_some
 
@@ -49,18 +50,18 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
         prune=arguments.prune,
         dry_run=arguments.dry_run,
     )
-    report = sync(request, config, transport_of(config, arguments.clock), terminal)
-    _show(terminal, report)
+    transport = transport_of(config, arguments.clock)
+    report = sync(request, config, transport, terminal, teller(config, terminal))
+    _show(terminal, report, titles_of(config, terminal, () if report.dry_run else report.changes))
     terminal.document(not report.failed, report)
     return not report.failed
 
 
-def _show(terminal: Terminal, report: SyncReport) -> None:
+def _show(terminal: Terminal, report: SyncReport, titles: dict[str, str]) -> None:
     """What repeats every night goes to standard output, so that cron does not mail it."""
     would = "Would be " if report.dry_run else ""
-    write_some(
-        terminal.show, [f"{would}{change}: pith:{s}" for s, change in report.changes.items()]
-    )
+    changes = report.changes.items()
+    write_some(terminal.show, [f"{would}{how}: pith:{s}{titles.get(s, '')}" for s, how in changes])
     write_some(terminal.show, [f"Left out: {item}" for item in map(_line, report.left_out)])
     for absence in report.waiting[:LINES_OF_A_KIND]:
         terminal.show(f"Waiting: {_line(absence)}")
@@ -68,7 +69,9 @@ def _show(terminal: Terminal, report: SyncReport) -> None:
         terminal.show(f"... and {report.waiting_count - LINES_OF_A_KIND:,} more are waiting.")
     if report.budget_spent:
         terminal.show("The budget of requests is spent. Later runs ask for the rest.")
-    for line in report.notes:
+    for line in report.notes[len(report.warnings) :]:
+        terminal.show(line)
+    for line in report.warnings:
         terminal.say(line)
     for failure in report.failures:
         terminal.say(f"Failed: {failure.item} ({failure.source}): {failure.reason}")

@@ -8,21 +8,26 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from ...protocol.documents import Sha256, Suffix, instant
 from ...protocol.identifiers import ARXIV_ID, Identifier, Selection, short_number
 
-# An entry takes about 320 bytes.
+# An entry takes about 340 bytes, and 19 more for each older edition.
 ENTRY_BYTES = 4096
+EDITIONS_AN_ENTRY = 100
+EDITION_DIGITS = 16
 
 # What an operator is told of at once, in the order in which it is said.
 _ALERTS = {
     "finding-added": "new finding",
     "finding-withdrawn": "finding withdrawn",
+    "finding-unlisted": "finding no longer listed, though not withdrawn",
     "correction": "correction",
     "event-lost": "event lost",
+    "evidence-lost": "older edition lost",
 }
 _PHRASES = _ALERTS | {
     "review": "review changed",
     "attestation": "new attestation",
     "timestamp-proof": "timestamp proofs changed",
     "bundle": "bundle in place of a receipt",
+    "evidence-added": "older edition added",
     "re-signed": "signed again",
     "older": "back to an older edition",
     "other": "updated",
@@ -44,6 +49,8 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     built_at: str | UnsetType | None = UNSET
     state_sha256: Sha256 | UnsetType = UNSET
     proofs_sha256: Sha256 | UnsetType | None = UNSET
+    # The start of `bundle_sha256` of each older edition that is kept. Unset means unknown.
+    editions: tuple[Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")], ...] | UnsetType = UNSET
     # Not a closed list, so that the log of a later release can still be read.
     what: tuple[Annotated[str, Meta(pattern=r"\A[a-z-]{1,40}\Z")], ...]
 
@@ -63,6 +70,10 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     @property
     def is_alert(self) -> bool:
         return not _ALERTS.keys().isdisjoint(self.what)
+
+    @property
+    def is_good_news(self) -> bool:
+        return _ALERTS.keys() & self.what == {"finding-withdrawn"}
 
     @property
     def record_name(self) -> str:
@@ -93,7 +104,7 @@ def decode_entry(line: bytes) -> LogEntry:
 def happening(entry: LogEntry) -> str:
     """Such as "new finding, correction"."""
     phrases = [phrase for name, phrase in _PHRASES.items() if name in entry.what]
-    return ", ".join(phrases) or entry.change
+    return ", ".join(["added", *phrases] if entry.change == "added" else phrases) or entry.change
 
 
 def describe(entry: LogEntry) -> str:

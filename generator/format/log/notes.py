@@ -1,4 +1,4 @@
-"""A log's keys and checkpoints: c2sp.org/signed-note and c2sp.org/tlog-checkpoint.
+"""A log's keys and checkpoints: signed-note, tlog-checkpoint and tlog-cosignature of c2sp.org.
 
 Whatever reads text here raises ValueError.
 """
@@ -12,14 +12,16 @@ from nacl.bindings import crypto_core_ed25519_is_valid_point
 from nacl.exceptions import CryptoError
 from nacl.signing import SigningKey, VerifyKey
 
-CHECKPOINT_BYTES = 64 * 1024
+# Room for 16 post-quantum signatures, of 4.6 kB each.
+CHECKPOINT_BYTES = 128 * 1024
 PRIVATE = "PRIVATE+KEY+"
 
-_ED25519 = b"\x01"
+_ED25519, _COSIGNATURE = b"\x01", b"\x04"
+_CONTROL = re.compile(rb"[\x00-\x09\x0b-\x1f]")
 _KEY = re.compile(r"([^\s+]+)\+([0-9a-fA-F]{8})\+([A-Za-z0-9+/]{44})")
 _NOTE = re.compile(
     r"(?P<text>(?P<origin>.+)\n(?P<size>0|[1-9][0-9]{0,18})\n(?P<root>[A-Za-z0-9+/]{43}=)\n"
-    r"(?:.+\n)*)\n(?P<signatures>(?:— [^\s+]+ [A-Za-z0-9+/=]+\n)+)"
+    r"(?:.+\n)*)\n(?P<signatures>(?:— [^\s+]+ [A-Za-z0-9+/=]{8,}\n)+)"
 )
 
 
@@ -37,20 +39,27 @@ class VerifierKey(NamedTuple):
     name: str
     public: bytes
 
-    @property
-    def key_id(self) -> bytes:
-        return hashlib.sha256(f"{self.name}\n".encode() + _ED25519 + self.public).digest()[:4]
+    def key_id(self, kind: bytes = _ED25519) -> bytes:
+        return hashlib.sha256(f"{self.name}\n".encode() + kind + self.public).digest()[:4]
 
     def __str__(self) -> str:
         return _key_text(self, self.public)
 
     def has_signed(self, checkpoint: Checkpoint) -> bool:
-        """Signatures by others, such as witnesses, are passed over."""
-        return checkpoint.origin == self.name and any(
-            self._holds(checkpoint.text, signature[4:])
-            for name, signature in checkpoint.signatures
-            if (name, signature[:4]) == (self.name, self.key_id)
-        )
+        """Signatures by others are passed over. A bad one of this key spoils the note."""
+        holds = [self._holds(checkpoint.text, own) for own in self._own(checkpoint, _ED25519)]
+        return checkpoint.origin == self.name and bool(holds) and all(holds)
+
+    def cosigned_at(self, checkpoint: Checkpoint) -> int | None:
+        """In POSIX seconds, if this key witnessed it."""
+        own = [(int.from_bytes(data[:8]), data[8:]) for data in self._own(checkpoint, _COSIGNATURE)]
+        if all(self._holds(_cosigned_text(checkpoint, at), signature) for at, signature in own):
+            return min((at for at, _ in own), default=None)
+        return None
+
+    def _own(self, checkpoint: Checkpoint, kind: bytes) -> list[bytes]:
+        mark = self.name, self.key_id(kind)
+        return [data[4:] for name, data in checkpoint.signatures if (name, data[:4]) == mark]
 
     def _holds(self, text: bytes, signature: bytes) -> bool:
         try:
@@ -76,8 +85,15 @@ class LogKey:
     def sign(self, size: int, root: bytes) -> bytes:
         name = self.verifier.name
         text = f"{name}\n{size}\n{b64encode(root).decode()}\n".encode()
-        signature = b64encode(self.verifier.key_id + self._key.sign(text).signature)
-        return text + f"\n— {name} {signature.decode()}\n".encode()
+        return text + b"\n" + _line(name, self.verifier.key_id() + self._key.sign(text).signature)
+
+    def cosign(self, checkpoint: Checkpoint, seconds: int) -> bytes:
+        """Its note with one more line, and without any that only claims to be ours."""
+        name, key_id = mark = self.verifier.name, self.verifier.key_id(_COSIGNATURE)
+        signature = self._key.sign(_cosigned_text(checkpoint, seconds)).signature
+        lines = [(n, data) for n, data in checkpoint.signatures if (n, data[:4]) != mark]
+        lines.append((name, key_id + seconds.to_bytes(8) + signature))
+        return checkpoint.text + b"\n" + b"".join(_line(*line) for line in lines)
 
 
 def parse_verifier_key(typed: str) -> VerifierKey:
@@ -100,7 +116,9 @@ def parse_log_key(typed: str) -> LogKey:
 
 def parse_checkpoint(note: bytes) -> Checkpoint:
     """As it is served, byte for byte. The signatures are not checked here."""
-    if len(note) > CHECKPOINT_BYTES or not (match := _NOTE.fullmatch(note.decode())):
+    if len(note) > CHECKPOINT_BYTES or _CONTROL.search(note):
+        raise ValueError(f"it has a control character, or more than {CHECKPOINT_BYTES:,} bytes")
+    if not (match := _NOTE.fullmatch(note.decode())):
         raise ValueError("it is not an origin, a size and a root hash, with a signature below")
     lines = (line.split(" ") for line in match["signatures"].splitlines())
     return Checkpoint(
@@ -120,8 +138,16 @@ def parse_saved_checkpoint(text: str) -> Checkpoint:
     )
 
 
+def _line(name: str, signature: bytes) -> bytes:
+    return f"— {name} {b64encode(signature).decode()}\n".encode()
+
+
+def _cosigned_text(checkpoint: Checkpoint, seconds: int) -> bytes:
+    return b"cosignature/v1\ntime %d\n%b" % (seconds, checkpoint.text)
+
+
 def _key_text(key: VerifierKey, raw: bytes) -> str:
-    return f"{key.name}+{key.key_id.hex()}+{b64encode(_ED25519 + raw).decode()}"
+    return f"{key.name}+{key.key_id().hex()}+{b64encode(_ED25519 + raw).decode()}"
 
 
 def _key_parts(text: str, form: str) -> tuple[str, bytes, bytes]:
@@ -131,5 +157,5 @@ def _key_parts(text: str, form: str) -> tuple[str, bytes, bytes]:
 
 
 def _require_id(key: VerifierKey, stated: bytes) -> None:
-    if key.key_id != stated:
+    if key.key_id() != stated:
         raise ValueError("its id does not follow from its name and key, so one was mistyped")

@@ -11,6 +11,7 @@ from .. import routes
 
 WIDTH = 256
 CHECKPOINT = f"{routes.LOG}checkpoint"
+WITNESS = "mirror/witness/"
 
 
 class Tile(NamedTuple):
@@ -41,6 +42,15 @@ class Tile(NamedTuple):
         *groups, last = (group.zfill(3) for group in f"{self.number:,}".split(","))
         partial = f".p/{self.width}" if self.width < WIDTH else ""
         return "".join(f"x{group}/" for group in groups) + last + partial
+
+
+def origin_hash(origin: str) -> str:
+    return hashlib.sha256(origin.encode()).hexdigest()
+
+
+def witnessed(origin: str, name: str = "checkpoint") -> str:
+    """Where a mirror serves another log's `checkpoint`, and any `conflict` with it."""
+    return f"{WITNESS}{origin_hash(origin)}/{name}"
 
 
 def tiles_of(size: int) -> Iterator[Tile]:

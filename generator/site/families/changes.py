@@ -32,7 +32,7 @@ class ChangePages(Family):
 
     def touched(self, changes: Changes) -> Iterable[str]:
         history = self._history
-        suffixes = {outline.identity.suffix for outline in changes.listed()}
+        suffixes = {outline.identity.suffix for outline in changes.outlines()}
         positions = (position for suffix in suffixes for position in history.positions(suffix))
         return {routes.CHANGES, *map(self._unit_holding, positions)}
 
@@ -56,6 +56,7 @@ class ChangePages(Family):
             "changes.html",
             routes.CHANGES,
             size=size,
+            alert_count=history.alert_count(),
             alerts=changes_of(history, history.latest_alerts(ALERTS_ON_THE_PAGE)),
             latest=changes_of(history, latest),
             pages=[

@@ -7,7 +7,10 @@ from ...format import routes
 from ...format.log import tiles
 from ...format.log.tiles import Tile
 from ...history.tables import History
-from ..family import Family, Files
+from ..family import Family, Files, is_generated
+
+# The one unit of a published log that is left as it is.
+KEPT = "kept"
 
 
 class Log(Family):
@@ -16,9 +19,11 @@ class Log(Family):
     folders = ("mirror",)
 
     def depends_on(self) -> object:
-        return History(self.site.catalog).rewrites
+        return History(self.site.catalog).rewrites, bool(self.site.kept_log)
 
     def units(self) -> Iterable[str]:
+        if self.site.kept_log:
+            return [KEPT]
         signing = History(self.site.catalog).signing()
         published = tiles.published_tiles(signing.size, signing.earlier_sizes)
         return (f"{level} {number} {width}" for level, number, width in published)
@@ -28,13 +33,20 @@ class Log(Family):
         return ()
 
     def render(self, unit: str) -> Files:
+        if kept := self.site.kept_log:
+            for path in (kept.site / routes.LOG / "tile").rglob("*"):
+                route = path.relative_to(kept.site).as_posix()
+                if path.is_file() and is_generated(route):
+                    yield route, path.read_bytes()
+            return
         history, tile = History(self.site.catalog), Tile(*map(int, unit.split()))
         yield tile.route, b"".join(history.hashes(tile))
         if tile.level == 0:
             yield tile.entries_route, tiles.encode_leaves(history.leaves(tile))
 
     def render_root(self, paths: dict[str, list[str]]) -> Files:
-        if note := History(self.site.catalog).signing().note:
+        kept = self.site.kept_log
+        if note := kept.checkpoint if kept else History(self.site.catalog).signing().note:
             yield tiles.CHECKPOINT, note
 
 

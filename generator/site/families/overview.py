@@ -7,7 +7,6 @@ from markupsafe import Markup
 from ...catalog.schema import Changes
 from ...format import routes
 from ...format.endpoints import mirror_manifest
-from ...format.page.statements import moment_text
 from ...protocol.canonical import compact
 from ..family import Family, Files
 from ..views.common import Link, listed
@@ -34,10 +33,6 @@ class Overview(Family):
             records=list(map(listed, self.site.catalog.newest_editions(HOME_ENTRIES))),
             introduction=Markup(self._introduction()),
             collections=self._collections(),
-        )
-        newest = moment_text(totals.newest_built_at)
-        yield page(
-            "status.html", routes.STATUS, summary=totals, newest=newest, search=self.site.search
         )
         key = site.pith_keys[-1].as_object() if site.pith_keys else None
         if key:

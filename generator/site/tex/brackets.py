@@ -10,10 +10,12 @@ _DELIMITER = r"[ ]?(?:\\[A-Za-z]+|\\?.)"
 _TOKEN = re.compile(
     rf"""(?P<begin>\{{|\\left(?![A-Za-z]){_DELIMITER})
     |(?P<end>\}}|\\right(?![A-Za-z]){_DELIMITER})
-    |\\(?:[bB]igg?[lrm]?|middle)(?![A-Za-z]){_DELIMITER}
-    |(?P<opening>[(\[\u2308-\u23b0\u2772\u27c5-\u27ee\u2983-\u29fc]|\\\{{
+    |\\(?:[bB]igg?m?|middle)(?![A-Za-z]){_DELIMITER}|\\[bB]igg?[lr][ ]?\.
+    |(?P<opening>\\[bB]igg?l(?![A-Za-z]){_DELIMITER}
+        |[(\[\u2308-\u23b0\u2772\u27c5-\u27ee\u2983-\u29fc]|\\\{{
         |\\(?:l(?:{_SIDED})|ll(?:{_DOUBLED})|[ul]lcorner)(?![A-Za-z]))
-    |(?P<closing>[)\]]|\\\}}|\\(?:r(?:{_SIDED})|rr(?:{_DOUBLED}))(?![A-Za-z]))
+    |(?P<closing>\\[bB]igg?r(?![A-Za-z]){_DELIMITER}
+        |[)\]]|\\\}}|\\(?:r(?:{_SIDED})|rr(?:{_DOUBLED}))(?![A-Za-z]))
     |\\(?P<macro>[A-Za-z]+)(?:\[\w*\])?|(?P<script>[\^_]|\\[`'^~=."])|\\.|\S""",
     re.VERBOSE,
 )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ...catalog.queries import Catalog
 from ...format.log.entries import LogEntry, describe, happening
 from ...format.page.statements import moment_text
+from ...history.alerts import texts_of
 from ...history.tables import History
 from ...protocol.identifiers import short_number
 from .common import Listed, listed
@@ -19,6 +20,8 @@ class Logged(NamedTuple):
     when: str
     happening: str
     is_alert: bool
+    is_good_news: bool
+    what: tuple[str, ...]
     # When Pith built the edition that the entry leads to, if it does lead to a bundle.
     edition: str
 
@@ -40,6 +43,8 @@ class Change(NamedTuple):
     arxiv: str
     description: str
     record: Listed | None
+    # Pith's words for what an alert is about.
+    texts: list[str]
 
 
 def record_history(catalog: Catalog, suffix: str) -> RecordHistory:
@@ -59,6 +64,7 @@ def changes_of(history: History, entries: dict[int, LogEntry]) -> list[Change]:
             arxiv=entry.source,
             description=describe(entry),
             record=listed(record) if (record := history.catalog.published(entry.id)) else None,
+            texts=texts_of(history.catalog, entry),
         )
         for position, entry in sorted(entries.items(), reverse=True)
     ]
@@ -70,5 +76,7 @@ def _logged(entry: LogEntry) -> Logged:
         when=moment_text(entry.at),
         happening=happening(entry).capitalize(),
         is_alert=entry.is_alert,
+        is_good_news=entry.is_good_news,
+        what=entry.what,
         edition=moment_text(entry.built_at),
     )

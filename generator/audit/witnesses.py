@@ -1,0 +1,44 @@
+"""Holding a mirror's log to what its partners have cosigned."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from ..config.project import Partner
+from ..format.log.notes import VerifierKey, parse_checkpoint
+from ..format.log.tiles import witnessed
+from ..remote.log import LOG_FILE_BYTES
+from ..remote.reader import MissingError, Reader, SourceError
+from .faults import Fault, fault_of
+from .log import LogCause, Replay
+
+
+class Witnessing(Struct):
+    name: str
+    size: int
+    at: str
+
+
+async def ask_witness(
+    reader: Reader, witness: Partner, log: Replay, log_key: VerifierKey
+) -> tuple[Witnessing | None, list[Fault]]:
+    route, name = witnessed(log_key.name), witness.key.name
+    try:
+        checkpoint = parse_checkpoint(await reader.read(route, LOG_FILE_BYTES))
+        seconds = witness.key.cosigned_at(checkpoint)
+        if seconds is None or checkpoint.origin != log_key.name:
+            raise ValueError(f"it is no checkpoint of this log that {witness.key} has cosigned")
+        at = datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        faults = log.rewriting(checkpoint, f"the checkpoint that {name} cosigned")
+        # Anyone can write a conflict, so only the log's own signature makes it count.
+        with suppress(MissingError, ValueError):
+            note = await reader.read(witnessed(log_key.name, "conflict"), LOG_FILE_BYTES)
+            if log_key.has_signed(conflict := parse_checkpoint(note)):
+                faults += log.rewriting(conflict, f"another checkpoint that it showed to {name}")
+    except SourceError as error:
+        fault = fault_of(route, error, LogCause.NOT_WITNESSED)
+        return None, [Fault(route, f"at {witness.location}: {fault.problem}", fault.likely_cause)]
+    except (ValueError, OverflowError, OSError) as error:
+        return None, [Fault(route, f"at {witness.location}: {error}", LogCause.NOT_WITNESSED)]
+    return None if faults else Witnessing(name, checkpoint.size, at), faults

@@ -1,0 +1,77 @@
+"""Alerts as a person reads them in cron's mail, and the titles that other lines give."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from ..catalog.queries import Catalog
+from ..catalog.scan import open_catalog
+from ..config.project import Config
+from ..errors import ConfigError
+from ..format import routes
+from ..format.log.entries import LogEntry, describe
+from ..history.alerts import Tell, texts_of
+from ..lists.watchlist import read_watchlist
+from ..protocol.identifiers import Identifier, Selection
+from ..site.views.common import title_of
+from .terminal import LINES_OF_A_KIND, Terminal, harmless
+
+TITLE_CHARACTERS = 300
+
+
+def teller(config: Config, terminal: Terminal) -> Tell:
+    return partial(_tell, config, terminal)
+
+
+def titles_of(config: Config, terminal: Terminal, suffixes: Iterable[str]) -> dict[str, str]:
+    """Of as many records as get a line. Each is ready to end one."""
+    if terminal.as_json or not (shown := list(islice(suffixes, LINES_OF_A_KIND))):
+        return {}
+    with open_catalog(config, terminal, lock="shared") as catalog:
+        return {suffix: f"  {title}" for suffix in shown if (title := _title(catalog, suffix))}
+
+
+def _tell(config: Config, terminal: Terminal, catalog: Catalog, alerts: list[LogEntry]) -> None:
+    watched = _watched(config) if len(alerts) > 1 else Selection(())
+    in_order = sorted(alerts, key=lambda entry: (not entry.named_by(watched), entry.is_good_news))
+    messages = [_lines(config, catalog, entry) for entry in in_order[:LINES_OF_A_KIND]]
+    if (more := len(alerts) - LINES_OF_A_KIND) > 0:
+        since = f"history --since {min(entry.at for entry in alerts)}"
+        command = since if config.settings.history.enabled else "list --findings"
+        messages.append([f"... and {more:,} more alerts, which `pith-mirror {command}` lists."])
+    for lines in messages:
+        for line in lines:
+            terminal.say(line)
+        _tell_github(terminal, list(map(harmless, lines)))
+
+
+def _lines(config: Config, catalog: Catalog, entry: LogEntry) -> list[str]:
+    if not (title := _title(catalog, entry.id)):
+        return [describe(entry)]
+    page = f"{config.base_url or '/'}{routes.page(entry.id)}"
+    details = f"Title: {title}", *texts_of(catalog, entry), page
+    return [describe(entry), *(f"  {line}" for line in details)]
+
+
+def _title(catalog: Catalog, suffix: str) -> str:
+    return title_of(record).text[:TITLE_CHARACTERS] if (record := catalog.published(suffix)) else ""
+
+
+def _watched(config: Config) -> Selection:
+    """A list that cannot be read must not keep an alert from being told."""
+    identifiers: list[Identifier] = []
+    for path in filter(None, (*config.watchlists, *config.collection_lists)):
+        with suppress(ConfigError):
+            identifiers += read_watchlist([], [path]).identifiers
+    return Selection(tuple(identifiers))
+
+
+def _tell_github(terminal: Terminal, lines: list[str]) -> None:
+    """A scheduled run of GitHub Actions sends no mail, but has a summary and annotations."""
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a", encoding="utf-8", errors="backslashreplace") as file:
+            # Markdown takes indented lines as they are.
+            file.write("".join(f"\n    {line}" for line in lines) + "\n")
+        terminal.say("::warning::" + "%0A".join(line.replace("%", "%25") for line in lines))

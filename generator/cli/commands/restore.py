@@ -1,0 +1,36 @@
+"""`pith-mirror restore`."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...config.locations import existing_location
+from ...config.project import verifier_key
+from ...history.keys import read_log_key
+from ...remote.transport import transport_of
+from ...restore import restore
+from ..arguments import add_shared, config_of
+from ..terminal import Terminal, write_some
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("site", metavar="URL_OR_DIR")
+    parser.add_argument(
+        "--log-key", metavar="KEY", help="the log's verifier key (default: that of history.key)"
+    )
+    add_shared(parser, "--content", "--trust-key", "--json")
+
+
+def run(arguments: Namespace, terminal: Terminal) -> bool:
+    config, location = config_of(arguments), existing_location(arguments.site)
+    if arguments.log_key is None:
+        key = own.verifier if (own := read_log_key(config)) else None
+    else:
+        key = verifier_key(arguments.log_key, "--log-key")
+    report = restore(location, key, config, transport_of(config, arguments.clock), terminal)
+    write_some(
+        terminal.say, [f"Failed: {f.item} ({f.source}): {f.reason}" for f in report.failures]
+    )
+    for note in report.notes:
+        terminal.say(note)
+    terminal.show(f"Records held: {report.records:,}. Entries in the log: {report.entries:,}.")
+    terminal.document(not report.failures, report)
+    return not report.failures

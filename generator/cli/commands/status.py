@@ -1,0 +1,36 @@
+"""`pith-mirror status`."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...status import status_of
+from ...system.clock import parse_age
+from ..arguments import add_shared, config_of
+from ..terminal import Terminal, labelled, write_some
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-age", metavar="AGE", help="fail if the last good sync is older, such as 2d"
+    )
+    add_shared(parser, "--content", "--trust-key", "--json")
+
+
+def run(arguments: Namespace, terminal: Terminal) -> bool:
+    max_age = None if arguments.max_age is None else parse_age(arguments.max_age)
+    status = status_of(config_of(arguments), max_age, terminal)
+    terminal.show(
+        f"Records: {status.records:,}, of which {status.with_findings:,} with findings. "
+        f"Waiting: {status.waiting_count:,}. Entries in the log: {status.log_size:,}."
+    )
+    last = status.last_sync and f"{status.last_sync.finished_at:%Y-%m-%d %H:%M} UTC"
+    terminal.show(f"Last good sync: {last or 'none that the cache knows of'}.")
+    for partner in status.partners:
+        seen = f"size {partner.size or 0:,}, first seen {partner.first_seen or 'at a time unknown'}"
+        terminal.show(
+            f"Partner {partner.origin}: {'not seen yet' if partner.size is None else seen}."
+        )
+    # As cron mails only standard error, a well mirror sends no mail.
+    write_some(terminal.say, labelled("Problem with", status.problems))
+    terminal.show(f"Problems: {len(status.problems):,}." if status.problems else "All is well.")
+    terminal.document(not status.problems, status)
+    return not status.problems

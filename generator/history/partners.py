@@ -1,0 +1,54 @@
+"""The files in `content/partners/`: each partner's last checkpoint, and any conflict with it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ..config.project import Config, Partner
+from ..format.log.notes import Checkpoint, parse_saved_checkpoint
+from ..format.log.tiles import origin_hash
+from ..protocol.documents import instant
+from ..system.files import read_limited, shown, write_whole
+
+CHECKPOINT, CONFLICT, FIRST_SEEN = "checkpoint", "conflict", "first-seen"
+
+
+class Witnessed(NamedTuple):
+    origin: str
+    checkpoint: Checkpoint | None = None
+    # When this mirror first saw a log of that size.
+    first_seen: str = ""
+    conflict: Checkpoint | None = None
+    # Why nothing more of this partner is cosigned, or "".
+    problem: str = ""
+
+
+def folder_of(config: Config, partner: Partner) -> Path:
+    return config.content / "partners" / origin_hash(partner.key.name)
+
+
+def read_witnessed(config: Config, partner: Partner) -> Witnessed:
+    folder, origin = folder_of(config, partner), partner.key.name
+
+    def text(name: str) -> str | None:
+        return read_limited(path).decode("utf-8-sig") if (path := folder / name).exists() else None
+
+    def note(name: str) -> Checkpoint | None:
+        return None if (found := text(name)) is None else parse_saved_checkpoint(found)
+
+    try:
+        checkpoint, conflict, seen = note(CHECKPOINT), note(CONFLICT), text(FIRST_SEEN) or ""
+    except ValueError as error:
+        problem = f"a file in {shown(folder)} is damaged: {error}. Take it from git or a backup"
+        return Witnessed(origin, problem=problem)
+    problem = (
+        f"{origin} has signed two logs, of which neither extends the other. The proof is in "
+        f"{shown(folder)}, and is published. Ask its operator, and then remove that folder to "
+        "witness the new log, or remove the partner"
+    )
+    first_seen = seen.strip() if instant(seen.strip()) else ""
+    return Witnessed(origin, checkpoint, first_seen, conflict, problem if conflict else "")
+
+
+def write_witnessed(config: Config, partner: Partner, name: str, data: bytes) -> None:
+    folder = folder_of(config, partner)
+    write_whole(folder / name, data, incoming=folder / ".incoming")

@@ -1,0 +1,68 @@
+"""What the cache remembers of the last sync, for `status`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from ..errors import MirrorError
+from ..system.cache import make_cache
+from ..system.clock import utc_now
+from ..system.files import write_whole
+from .report import SyncReport
+
+LAST_SYNC = "last-sync.json"
+LAST_FAILURE = "last-failure.txt"
+
+
+class GoodSync(msgspec.Struct):
+    finished_at: datetime
+    added: int
+    updated: int
+    unchanged: int
+    pruned: int
+
+
+def note_failure(cache: Path, reason: str) -> None:
+    make_cache(cache)
+    _write(cache / LAST_FAILURE, f"at {utc_now()}: {reason}".encode(errors="backslashreplace"))
+
+
+@contextmanager
+def noting_errors(cache: Path) -> Iterator[None]:
+    try:
+        yield
+    except MirrorError as error:
+        with suppress(OSError):
+            note_failure(cache, str(error))
+        raise
+
+
+def note_outcome(cache: Path, report: SyncReport) -> None:
+    if report.failures:
+        first, more = report.failures[0], len(report.failures) - 1
+        rest = f", and {more:,} more" if more else ""
+        return note_failure(cache, f"{first.item} ({first.source}): {first.reason}{rest}")
+    counts = report.added, report.updated, report.unchanged, report.pruned
+    good = GoodSync(datetime.fromisoformat(utc_now()), *counts)
+    _write(cache / LAST_SYNC, msgspec.json.encode(good))
+    return (cache / LAST_FAILURE).unlink(missing_ok=True)
+
+
+def last_good_sync(cache: Path) -> GoodSync | None:
+    with suppress(OSError, ValueError):
+        return msgspec.json.decode((cache / LAST_SYNC).read_bytes(), type=GoodSync)
+    return None
+
+
+def last_failure(cache: Path) -> str:
+    """When and why the last sync failed, if it did."""
+    with suppress(FileNotFoundError):
+        return (cache / LAST_FAILURE).read_text("utf-8", errors="replace").strip()
+    return ""
+
+
+def _write(path: Path, line: bytes) -> None:
+    write_whole(path, line + b"\n", incoming=path.with_name(".incoming"))

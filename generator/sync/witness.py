@@ -1,0 +1,77 @@
+"""Witnessing each partner: a checkpoint is kept and cosigned only if it extends the last one."""
+
+import asyncio
+from datetime import datetime
+
+from ..config.project import Config, Partner
+from ..format.log import tiles
+from ..format.log.notes import Checkpoint, LogKey, parse_checkpoint
+from ..history.keys import read_log_key
+from ..history.partners import CHECKPOINT, CONFLICT, FIRST_SEEN, read_witnessed, write_witnessed
+from ..remote.log import LOG_FILE_BYTES, earlier_root
+from ..remote.mirror import Mirror
+from ..remote.reader import BadDataError, DisagreementError, MissingError, SourceError
+from ..remote.transport import Transport
+from ..system.clock import utc_now
+from .report import Failure
+
+
+def witness_partners(config: Config, transport: Transport, *, dry_run: bool) -> list[Failure]:
+    failures = []
+    for partner in config.partners:
+        try:
+            asyncio.run(_witness(config, partner, transport, dry_run=dry_run))
+        except (SourceError, ValueError) as error:
+            failures.append(Failure(partner.location, "the partner's log", str(error)))
+    return failures
+
+
+async def _witness(config: Config, partner: Partner, transport: Transport, dry_run: bool) -> None:
+    saved, key = read_witnessed(config, partner), read_log_key(config)
+    if saved.problem:
+        raise BadDataError(saved.problem)
+    async with transport.open_mirror(partner.location) as mirror:
+        async for is_last in mirror.attempts():
+            try:
+                offered, extends = await _read(mirror, partner, saved.checkpoint)
+                break
+            except (MissingError, DisagreementError):
+                if is_last:
+                    raise
+    if not extends:
+        if not dry_run:
+            write_witnessed(config, partner, CONFLICT, offered.note)
+        raise BadDataError(read_witnessed(config, partner).problem or "its log has forked")
+    if dry_run:
+        return
+    now = utc_now()
+    has_grown = not saved.checkpoint or offered.size > saved.checkpoint.size
+    if has_grown:
+        write_witnessed(config, partner, FIRST_SEEN, f"{now}\n".encode())
+    if has_grown or (key and saved.checkpoint and not key.verifier.cosigned_at(saved.checkpoint)):
+        write_witnessed(config, partner, CHECKPOINT, _cosigned(offered, key, now))
+
+
+async def _read(
+    mirror: Mirror, partner: Partner, saved: Checkpoint | None
+) -> tuple[Checkpoint, bool]:
+    """Its checkpoint, and whether that extends ours. False rests on signatures and hashes alone."""
+    offered = parse_checkpoint(await mirror.read(tiles.CHECKPOINT, LOG_FILE_BYTES))
+    if not partner.key.has_signed(offered):
+        raise BadDataError(f"its checkpoint is not signed by {partner.key}")
+    if not saved:
+        return offered, True
+    if offered.size < saved.size:
+        raise DisagreementError(
+            f"it shows a checkpoint of {offered.size:,} entries, and showed one of {saved.size:,}"
+        )
+    has_grown = offered.size > saved.size
+    root = await earlier_root(mirror, offered, saved.size) if has_grown else offered.root
+    return offered, root == saved.root
+
+
+def _cosigned(checkpoint: Checkpoint, key: LogKey | None, now: str) -> bytes:
+    if not key:
+        return checkpoint.note
+    note = key.cosign(checkpoint, int(datetime.fromisoformat(now).timestamp()))
+    return parse_checkpoint(note).note  # One more line may take it past what can be read back.
