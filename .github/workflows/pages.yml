@@ -14,10 +14,11 @@ on:
 
 permissions: {}
 
-# One run at a time, and a deploy is never cut off half way.
+# One run at a time. A deploy is never cut off half way, and a push cancels no waiting sync.
 concurrency:
   group: pages
   cancel-in-progress: false
+  queue: max
 
 jobs:
   record:
@@ -36,6 +37,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: make .venv/installed
+      # Sync and seal write their alerts to the job's summary, and as annotations.
       - run: make sync
         if: ${{ github.event_name == 'schedule' || inputs.sync }}
         timeout-minutes: 300
@@ -109,7 +111,14 @@ jobs:
         id: site
         shell: bash
         run: |
-          make site
+          # The live checkpoint is a floor, so that a log that has forked never goes online.
+          status=$(curl --silent --show-error --location --retry 3 --max-time 60 \
+            --output live.checkpoint --write-out '%{http_code}' "${BASE_URL%/}/mirror/log/checkpoint")
+          case $status in
+            200) make site ARGS='--floor live.checkpoint' ;;
+            404) make site ;;
+            *) echo "The live checkpoint could not be read: HTTP $status." >&2; exit 1 ;;
+          esac
           digest=$(python3 -c 'import json; print(json.load(open("_site/mirror/index.json"))["root_digest"])')
           echo "digest=$digest" >> "$GITHUB_OUTPUT"
         env:

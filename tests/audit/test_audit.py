@@ -197,6 +197,7 @@ def test_the_log_is_checked_only_with_its_key(upstream, audit):
     assert "needs --log-key" in audit("--since", saved, expect=2)["error"]
 
     shutil.rmtree(upstream.content / "history")
+    upstream.run("clean")
     upstream.add(SIGNER.bundle(Paper("2401.00009")))
     seal(upstream)
     upstream.build()

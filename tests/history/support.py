@@ -76,3 +76,11 @@ def synthetic_lines(start, stop):
     entry = {"at": LATER, "source": "2401.00001v1", "change": "removed", "what": ["pruned"]}
     lines = (json.dumps(entry | {"id": base32(hashed(n))}) + "\n" for n in range(start, stop))
     return "".join(lines)
+
+
+def grow(project, size):
+    """Sign and publish a log of that size."""
+    start = len(log_lines(project))
+    project.write(f"content/history/{start:09}.jsonl", synthetic_lines(start, size))
+    seal(project)
+    build(project)

@@ -120,7 +120,8 @@ def test_each_alert_reaches_mail_and_feed_and_an_auditor_catches_cheating(
 
     shutil.rmtree(operator.content / "history")
     operator.add(*map(SIGNER.bundle, PAPERS[5:7]))
+    operator.run("clean")
     operator.run("history", "seal")
-    operator.run("publish")
+    operator.run("publish", "--replace")
     operator.deploy()
     assert audit(expect=1) == ["the log does not begin with the 4 entries of the saved checkpoint"]

@@ -53,7 +53,7 @@ def test_a_finding_stays_in_the_feed_and_on_the_page_behind_many_other_changes(m
     assert "Less &lt;script&gt;" in page
     assert "the mirror's own word" in page
     pages = [mirror.text(f"status/changes/{n}/index.html") for n in (1, 2, 3)]
-    assert [page.count("<li><span") for page in pages] == [250, 250, 100]
+    assert [page.count("recorded ") for page in pages] == [250, 250, 100]
 
 
 @pytest.mark.parametrize("is_sealed", [True, False])
@@ -107,6 +107,7 @@ def test_any_rebuild_equals_a_clean_build(mirror, tmp_path, seed):
     def go_back():
         shutil.rmtree(history)
         shutil.copytree(first, history)
+        (mirror.site / "mirror/log/checkpoint").unlink(missing_ok=True)  # It would be a floor.
 
     def drop():
         if len(files := sorted(mirror.content.glob("*.json"))) > 1:

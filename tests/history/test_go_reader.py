@@ -9,20 +9,25 @@ from pathlib import Path
 import pytest
 from pith_mirror.format.log.tiles import Tile
 
-from ..support.project import tool
-from .support import add_key, audit_log, build, log_lines, seal, synthetic_lines
+from ..support.project import Project, tool
+from .support import ORIGIN, add_key, audit_log, build, log_lines, seal, synthetic_lines
 
 DEBIAN_GOPATH = Path("/usr/share/gocode")
 
 
-@pytest.fixture(scope="module")
-def go_reader(tmp_path_factory):
-    go, program = tool("go"), tmp_path_factory.mktemp("go") / "reader"
+def compiled(name, folder):
+    go, program = tool("go"), folder / name
     if not (DEBIAN_GOPATH / "src/golang.org/x/mod/sumdb").is_dir() and not os.environ.get("CI"):
         pytest.skip("golang-golang-x-mod-dev is not installed")
     offline = {"GOPATH": str(DEBIAN_GOPATH), "GO111MODULE": "off", "GOTOOLCHAIN": "local"}
-    command = [go, "build", "-o", program, Path(__file__).with_name("reader.go")]
+    command = [go, "build", "-o", program, Path(__file__).with_name(f"{name}.go")]
     subprocess.run(command, env=os.environ | offline | {"CGO_ENABLED": "0"}, check=True)
+    return program
+
+
+@pytest.fixture(scope="module")
+def go_reader(tmp_path_factory):
+    program = compiled("reader", tmp_path_factory.mktemp("go"))
 
     def read(mirror, key, saved=()):
         arguments = [mirror.site / "mirror/log", key, mirror.folder / "log.key", *saved]
@@ -37,15 +42,23 @@ def expected_output(mirror):
     return f"{len(lines)} {digest.hexdigest()}\n"
 
 
-def test_go_follows_the_log_across_the_tile_boundaries(mirror, go_reader):
+def test_go_and_a_partner_follow_the_log_across_the_tile_boundaries(mirror, go_reader, tmp_path):
     key, saved, before = add_key(mirror), [], 0
+    partner, cosigned = Project(tmp_path / "partner"), compiled("cosigned", tmp_path)
+    its_key = partner.run("history", "keygen", "k", "--origin", "w.example/log").stdout.strip()
+    partner.configure(f'history.key = "k"\n[[partner]]\nurl = "{mirror.site}"\nlog_key = "{key}"')
     for size in (1, 2, 255, 256, 257, 513, 65_535, 65_536, 65_537):
         mirror.write(f"content/history/{before:09}.jsonl", synthetic_lines(before, size))
         seal(mirror)
         build(mirror)
         done = go_reader(mirror, key, saved)
         assert (done.stdout, done.stderr) == (expected_output(mirror), "")
-        saved.append(shutil.copy(mirror.site / "mirror/log/checkpoint", mirror.folder / str(size)))
+        partner.run("sync")
+        [note] = partner.content.glob("partners/*/checkpoint")
+        signers = subprocess.check_output([cosigned, note, key, its_key], text=True).split()
+        assert (signers, note.read_text().split()[1]) == ([ORIGIN, "w.example/log"], str(size))
+        # From here on, Go proves that the log extends what the partner cosigned.
+        saved.append(shutil.copy(note, mirror.folder / str(size)))
         before = size
     assert audit_log(mirror, key, since=saved[4]) == []
 

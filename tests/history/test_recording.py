@@ -92,7 +92,7 @@ def test_an_update_says_what_changed(mirror, case):
     mirror.write("new.json", json.dumps(NEW_KEY.key_object))
     mirror.configure('trust.pith_keys = ["new.json"]')
     mirror.add(before)
-    assert seal(mirror) == [(PAPER.suffix, "added")]
+    assert [entry[:2] for entry in seal(mirror)] == [(PAPER.suffix, "added")]
     mirror.add(after)
     assert seal(mirror) == [(PAPER.suffix, "updated", *what)]
     assert seal(mirror) == []
@@ -105,7 +105,8 @@ def test_without_the_edition_before_only_the_log_is_compared(mirror, case):
     seal(mirror)
     path.unlink()
     mirror.add(after)
-    assert seal(mirror) == [(PAPER.suffix, "updated", what)]
+    standing = ["correction"] if case == "correction" else []
+    assert seal(mirror) == [(PAPER.suffix, "updated", *standing, what)]
 
 
 def test_entries_of_real_records_hold_the_values_of_the_index(mirror):
@@ -117,6 +118,7 @@ def test_entries_of_real_records_hold_the_values_of_the_index(mirror):
     assert [entry | {"at": ""} for entry in entries] == [
         {"at": "", "source": f"{r['arxiv_id']}v{r['version']}", "change": "added", "what": []}
         | {field: r[field] for field in fields}
+        | {"editions": []}
         for r in listed
     ]
     assert log_lines(mirror) == [json.dumps(e, separators=(",", ":")).encode() for e in entries]
@@ -224,7 +226,7 @@ def test_files_stay_small_and_in_order(mirror, monkeypatch, name):
     mirror.add(*map(SIGNER.bundle, PAPERS))
     added = [suffix for suffix, _ in seal(mirror)]
     assert [json.loads(line)["id"] for line in log_lines(mirror)[3:]] == added
-    files = sorted((mirror.content / "history").iterdir())
+    files = sorted(mirror.content.glob("history/*.jsonl"))
     assert [len(path.read_bytes().splitlines()) for path in files] == [5, 5, 5]
 
 

@@ -4,7 +4,6 @@ import base64
 import shutil
 
 import pytest
-from pith_mirror.audit.log import read_saved_checkpoint, read_verifier_key
 from pith_mirror.errors import ConfigError, MirrorError
 from pith_mirror.format.log.notes import LogKey
 
@@ -228,13 +227,35 @@ def test_a_witness_may_add_its_signature(signed):
 
 
 def test_an_auditor_is_told_of_a_wrong_key_or_checkpoint(signed):
+    def refusal(key, *more):
+        return signed.run("audit", "_site", "--log-key", key, *more, expect=2).stderr
+
     for typed in (KEY.private_text(), VERIFIER[:-1], VERIFIER.replace("log", "gol"), "log.key"):
-        with pytest.raises(ConfigError, match="--log-key is not usable"):
-            read_verifier_key(typed)
-    with pytest.raises(ConfigError, match="was not signed by"):
-        read_saved_checkpoint(signed.saved, STRANGER.verifier)
-    with pytest.raises(ConfigError, match="is not a checkpoint"):
-        read_saved_checkpoint(signed.folder / "mirror.toml", KEY.verifier)
+        assert "--log-key is not usable" in refusal(typed)
+    assert "was not signed by" in refusal(STRANGER.verifier, "--since", signed.saved)
+    assert "is not a checkpoint" in refusal(VERIFIER, "--since", "mirror.toml")
+
+
+def test_a_note_is_read_as_c2sp_says(signed):
+    def with_lines(*lines):
+        signed.write("_site/mirror/log/checkpoint", signed.saved.read_bytes() + b"".join(lines))
+        return problems(signed)
+
+    large = base64.b64encode(b"s" * 4631)
+    assert with_lines(*(b"\xe2\x80\x94 w%d %b\n" % (n, large) for n in range(15))) == []
+    [bad] = with_lines(KEY.sign(99, b"0" * 32).splitlines(keepends=True)[-1])
+    assert "not signed by" in bad
+    [control] = with_lines(b"\xe2\x80\x94 w\x01 %b\n" % large)
+    assert "control character" in control
+
+
+def test_the_full_tile_serves_where_a_partial_one_has_gone(signed):
+    signed.write("content/history/000000099.jsonl", synthetic_lines(0, 300))
+    seal(signed)
+    build(signed)
+    assert not list(signed.site.glob("mirror/log/tile/*/000.p/*"))[1:]
+    signed.write("_site/mirror/log/checkpoint", signed.saved.read_bytes())
+    assert problems(signed) == []
 
 
 def test_an_empty_mirror_has_a_log_that_can_be_audited(tmp_path):

@@ -222,8 +222,8 @@ def test_clean_waits_from_the_build_until_the_push(mirror, remote):
     mirror.write("_site/CNAME", "papers.example")
     whole, gate = in_site(mirror), mirror.folder / "gate"
     os.mkfifo(gate)
-    # A git that stops after the build, when publish first turns to its scratch repository.
-    script = f'[ "$1" = init ] && : >{gate}.reached && cat {gate}; exec {shutil.which("git")} "$@"'
+    # A git that stops after the build, when publish turns to its commit.
+    script = f'[ "$1" = var ] && : >{gate}.reached && cat {gate}; exec {shutil.which("git")} "$@"'
     wrapper = mirror.write("bin/git", f"#!/bin/sh\n{script}\n")
     wrapper.chmod(0o755)
     environment = os.environ | {"PATH": f"{wrapper.parent}:{os.environ['PATH']}"}

@@ -51,7 +51,7 @@ class GitHub:
         self.deployed = []
         self.ignores_deploys = False
         self.after_step = {}
-        self.log = ""
+        self.log, self.summary = "", folder / "summary"
         self._requests = folder / "requested-runs"
         (folder / "bin").mkdir()
         for name, script in {"gh": f'echo "$*" >>"{self._requests}"', "sleep": ":"}.items():
@@ -124,6 +124,7 @@ class GitHub:
         environment = os.environ | {
             "PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}",
             "GITHUB_OUTPUT": str(outputs),
+            "GITHUB_STEP_SUMMARY": str(self.summary),
             "GITHUB_REF": values["github.ref"],
             "GITHUB_REF_NAME": "main",
             "GITHUB_WORKFLOW": "Pages",

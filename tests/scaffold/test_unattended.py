@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -79,6 +80,14 @@ def test_each_content_is_sealed_pushed_and_deployed_under_its_own_commit(github,
     github.ignores_deploys = True
     source.add(CORRECTED)
     assert github.start("schedule") == [RECORDED, DEPLOYED | {"audit": False}], github.log
+    assert "\n      Correction: A sign was wrong\n" in github.summary.read_text()
+    assert re.search("(?m)^::warning::arXiv:2401.00001v1 .*%0A.*A sign was wrong", github.log)
+
+    git(mirror.folder, "pull", "-q")
+    shutil.rmtree(mirror.content / "history")
+    push(mirror)
+    assert github.start("push") == [RECORDED, RECORDED | {"build": False}], github.log
+    assert "does not extend the published checkpoint in live.checkpoint" in github.log
 
 
 def test_a_push_during_a_sync_loses_no_record_and_merges_no_history(github, mirror, source):
@@ -144,12 +153,14 @@ def test_the_cron_line_keeps_the_log_signed_when_a_sync_cannot_start(github, mir
     assert (mailed.returncode, "absent.bib" in mailed.stderr) == (2, True)
     git(tmp_path, "clone", "-q", "-b", "gh-pages", github.remote, github.pages)
     assert mirror.report("audit", github.url, "--log-key", mirror.log_key)["checked"] == 1
+    assert git(mirror.folder, "status", "--porcelain", "content") == ""
 
 
 def test_the_workflow_passes_actionlint():
     actionlint = tool("actionlint")
     path = f"{os.path.dirname(actionlint)}:{os.environ['PATH']}"
-    command = [actionlint, REPOSITORY / WORKFLOW]
+    # GitHub has `queue`, and not every release of actionlint knows it.
+    command = [actionlint, "-ignore", 'unexpected key "queue"', REPOSITORY / WORKFLOW]
     result = subprocess.run(command, env={"PATH": path}, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "")
 
@@ -163,6 +174,7 @@ def test_the_workflow_keeps_dot_files_and_lets_no_expression_reach_a_shell(mirro
     assert jobs["build"]["steps"][-1]["with"]["include-hidden-files"] is True
     assert not any("${{" in step.get("run", "") for job in jobs.values() for step in job["steps"])
     assert (workflow["permissions"], workflow["concurrency"]["cancel-in-progress"]) == ({}, False)
+    assert workflow["concurrency"]["queue"] == "max"
     writers = [name for name, job in jobs.items() if job["permissions"].get("contents") == "write"]
     assert writers == ["record"]
     assert [name for name, job in jobs.items() if "secrets." in str(job)] == ["record"]

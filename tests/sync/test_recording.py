@@ -36,12 +36,13 @@ def log(project):
 def test_findings_corrections_and_losses_go_to_standard_error(mirror, enabled):
     mirror.configure(f"history.enabled = {enabled}")
     flagged = Paper(blocks={"integrity": integrity_block([FINDING])})
+    cleared = Paper(blocks={"integrity": integrity_block([])})
     nights = [
         ("", PAPER, []),
         ("new finding", flagged, []),
         ("correction", flagged, [CORRECTION]),
-        ("finding withdrawn", PAPER, [CORRECTION]),
-        ("event lost", PAPER, []),
+        ("finding withdrawn", cleared, [CORRECTION]),
+        ("event lost", cleared, []),
     ]
     for year, (alert, paper, events) in enumerate(nights, 2027):
         offer(mirror, SIGNER.bundle(paper, events, built_at=f"{year}{LATER[4:]}"))

@@ -6,8 +6,8 @@ MIRROR := .venv/bin/pith-mirror
 base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
 output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
 
-.PHONY: site serve sync seal publish audit clean
-# `make sync seal publish` must run in that order, even under -j.
+.PHONY: site serve sync seal commit publish audit clean
+# `make sync seal commit publish` must run in that order, even under -j.
 .NOTPARALLEL:
 
 site: .venv/installed
@@ -21,6 +21,12 @@ sync: .venv/installed
 
 seal: .venv/installed
 	$(MIRROR) history seal $(ARGS)
+
+commit:
+	git add --all content
+	git diff --cached --quiet -- content || \
+	  git -c "user.name=$$(git config user.name || echo pith-mirror)" \
+	    -c "user.email=$$(git config user.email)" commit --quiet -m "Record what changed" -- content
 
 audit: .venv/installed
 	$(MIRROR) audit "$${BASE_URL:-_site}" $(ARGS)
