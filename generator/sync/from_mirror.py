@@ -167,7 +167,8 @@ class _Copier:
                     await self._copy_evidence(entry)
         except SourceError as error:
             self.note_failure(entry.pith_number, error)
-            intake.tally.found.update(intake.plan.wanted.naming(entry.identity))
+            intake.tally.found.update(named := intake.plan.wanted.naming(entry.identity))
+            intake.tally.failed.update(named)
 
     def note_failure(self, item: str, error: SourceError) -> None:
         if isinstance(error, HostDownError):

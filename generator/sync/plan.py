@@ -119,7 +119,7 @@ def plan_sync(request: Request, config: Config) -> Plan:
     if request.arxiv and not (wanted or any(map(_is_given, lists))):
         raise ConfigError("--arxiv needs a category or a watchlist, to say which papers you want.")
     is_set_up = settings.watchlists or settings.sources or settings.mirrors or arxiv
-    if not (request.identifiers or request.sources or wanted or is_set_up):
+    if not (request.identifiers or request.sources or wanted or is_set_up or config.partners):
         raise ConfigError(
             "Nothing to sync. Name papers or a watchlist, pass --from, or fill in [sync] "
             "in mirror.toml."

@@ -40,6 +40,8 @@ class Tally:
     # The watched papers that came or failed, and those that were kept out, with the reason.
     found: set[Identifier] = field(default_factory=set)
     left_out: dict[Identifier, str] = field(default_factory=dict)
+    # The watched papers for which some answer failed.
+    failed: set[Identifier] = field(default_factory=set)
     # The arXiv ids of which a source had any version.
     papers_seen: set[str] = field(default_factory=set)
     # What the sources that are kept whole list.

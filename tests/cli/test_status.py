@@ -76,7 +76,9 @@ def test_a_failed_or_old_sync_is_a_problem_until_a_good_one(well):
     well.run("sync")
     well.run("status")
     last = well.cache / "last-sync.json"
-    last.write_text(json.dumps(json.loads(last.read_text()) | {"finished_at": "2020-01-01T00:00:00Z"}))
+    last.write_text(
+        json.dumps(json.loads(last.read_text()) | {"finished_at": "2020-01-01T00:00:00Z"})
+    )
     assert "no good sync" in problems(well, "--max-age", "30d")
 
 

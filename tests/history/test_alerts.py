@@ -49,7 +49,9 @@ def test_a_finding_is_told_though_the_edition_before_cannot_be_read(mirror, fate
     sync(mirror, old_key.bundle())
     [path] = mirror.content.rglob("*.json")
     if fate == "revoked":
-        mirror.configure(f'trust.pith_keys = ["old.json"]\ntrust.revoked = ["{old_key.fingerprint}"]')
+        mirror.configure(
+            f'trust.pith_keys = ["old.json"]\ntrust.revoked = ["{old_key.fingerprint}"]'
+        )
     elif fate == "damaged":
         path.write_bytes(b"{")
     else:
@@ -89,7 +91,9 @@ def test_a_run_that_ends_between_the_append_and_the_checkpoint_loses_no_alert(mi
     assert "No DOI" in mirror.run("history", "seal", expect=1).stderr
 
 
-@pytest.mark.parametrize(("told", "is_told_again"), [(None, False), ("\ufeff 1\r\n", False), ("?", True)])
+@pytest.mark.parametrize(
+    ("told", "is_told_again"), [(None, False), ("\ufeff 1\r\n", False), ("?", True)]
+)
 def test_a_count_that_is_absent_means_all_and_one_in_doubt_none(mirror, told, is_told_again):
     sync(mirror, FLAGGED)
     (mirror.content / "history/told").unlink()
@@ -109,7 +113,10 @@ def _with_runs(*runs):
         (_with_runs(("doi_compliance", "completed"), ("other", "failed")), "finding-withdrawn"),
         (_with_runs(("doi_compliance", "failed"), ("other", "completed")), "finding-unlisted"),
         (_with_runs(), "finding-unlisted"),
-        (SIGNER.bundle(more=[usual(PAPER, FINDING | RESCINDED, 9)], built_at=LATEST), "finding-withdrawn"),
+        (
+            SIGNER.bundle(more=[usual(PAPER, FINDING | RESCINDED, 9)], built_at=LATEST),
+            "finding-withdrawn",
+        ),
     ],
 )
 def test_a_finding_is_withdrawn_only_on_piths_word(mirror, after, what):
@@ -154,7 +161,9 @@ def test_page_and_feed_show_the_text_of_each_alert_until_a_takedown(mirror):
     assert (page.count("news-good"), page.count("news-bad"), "<b>Second" in page) == (2, 4, False)
     mirror.configure(f'{ONLINE}denylist = ["{PAPER.arxiv_id}"]')
     build(mirror)
-    assert "Second" not in mirror.text("status/changes/index.html") + mirror.text("mirror/changes.xml")
+    assert "Second" not in mirror.text("status/changes/index.html") + mirror.text(
+        "mirror/changes.xml"
+    )
 
 
 def test_history_takes_a_collection_and_an_age(mirror):

@@ -158,7 +158,9 @@ def test_lost_evidence_is_a_loss_like_any_other(mirror, site):
 def test_evidence_that_a_newer_edition_makes_needless_is_no_loss(mirror):
     correction = SIGNER.event(PAPERS[0], "correction", {"note": "A sign"})
     for year, events in enumerate(([correction], [], [correction]), 2027):
-        mirror.write("peer/1.json", encoded(SIGNER.bundle(PAPERS[0], events, built_at=f"{year}{LATER[4:]}")))
+        mirror.write(
+            "peer/1.json", encoded(SIGNER.bundle(PAPERS[0], events, built_at=f"{year}{LATER[4:]}"))
+        )
         [entry] = mirror.report("sync", "--from", "peer")["history"]
         assert len(entry["editions"]) == (not events)
     assert (entry["what"], seal(mirror)) == (["correction"], [])
