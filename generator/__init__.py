@@ -6,8 +6,9 @@ from .version import VERSION as __version__
 
 TYPE_CHECKING = False  # Importing `typing` would delay the moment from which Ctrl-C is handled.
 if TYPE_CHECKING:
-    from .api import build, list_records, verify
+    from .api import build, check, list_records, verify
     from .builder.report import BuildError, BuildReport
+    from .checking import CheckEntry, CheckReport
     from .errors import ConfigError, MirrorError
     from .inventory import Row
     from .protocol.verdict import Check, Verdict
@@ -16,12 +17,15 @@ __all__ = [
     "BuildError",
     "BuildReport",
     "Check",
+    "CheckEntry",
+    "CheckReport",
     "ConfigError",
     "MirrorError",
     "Row",
     "Verdict",
     "__version__",
     "build",
+    "check",
     "list_records",
     "verify",
 ]
@@ -30,11 +34,14 @@ _MODULES = {
     "BuildError": "builder.report",
     "BuildReport": "builder.report",
     "Check": "protocol.verdict",
+    "CheckEntry": "checking",
+    "CheckReport": "checking",
     "ConfigError": "errors",
     "MirrorError": "errors",
     "Row": "inventory",
     "Verdict": "protocol.verdict",
     "build": "api",
+    "check": "api",
     "list_records": "api",
     "verify": "api",
 }

@@ -1,7 +1,9 @@
 """The public functions."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from .builder.pipeline import Options, build_site
 from .builder.report import BuildReport
@@ -12,7 +14,11 @@ from .inventory import Row, open_inventory, row_of
 from .protocol.keys import Key, Keyring
 from .protocol.verdict import Verdict
 from .protocol.verify import examine
+from .system.clock import Clock
 from .system.progress import Progress
+
+if TYPE_CHECKING:
+    from .checking import CheckReport
 
 
 def verify(
@@ -75,3 +81,46 @@ def list_records(
         progress=Progress(),
     ) as inventory:
         yield from map(row_of, inventory.records)
+
+
+def check(
+    items: StrPath | Iterable[StrPath],
+    *,
+    project: StrPath = ".",
+    sources: StrPath | Iterable[StrPath] = (),
+    arxiv: StrPath | None = None,
+    trust_key_files: Iterable[StrPath] = (),
+    ignore: str | Iterable[str] = (),
+) -> "CheckReport":
+    """Do what `pith-mirror check` does in the folder `project`, without printing."""
+    # These are slow to import, and only this function uses the network.
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from .checking import check_papers
+
+    run = partial(
+        check_papers,
+        _texts(items),
+        load_config(project, trust_keys=trust_key_files),
+        sources=_texts(sources),
+        arxiv=None if arxiv is None else os.fspath(arxiv),
+        ignore=_texts(ignore),
+        clock=Clock(),
+        progress=Progress(),
+    )
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        # A notebook has its own event loop, and one thread cannot run two.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(run).result()
+    return run()
+
+
+def _texts(given: StrPath | Iterable[StrPath]) -> list[str]:
+    if isinstance(given, str | os.PathLike):
+        return [os.fspath(given)]
+    return [os.fspath(item) for item in given]

@@ -8,8 +8,10 @@ import sys
 import pith_mirror
 import pytest
 
-from .support.corpus import write_corpus
+from .support.corpus import paper, write_corpus
 from .support.project import SAMPLES, Project, tree
+from .support.signer import SIGNER, Paper
+from .support.syncing import act_as_pith
 
 
 def run(script, *arguments, cwd):
@@ -19,9 +21,9 @@ def run(script, *arguments, cwd):
 
 
 WITHOUT_FCNTL = """
-import os, sys
+import os, signal, sys
 sys.modules["fcntl"] = None
-del os.fork, os.O_NONBLOCK, os.O_DIRECTORY
+del os.fork, os.O_NONBLOCK, os.O_DIRECTORY, signal.pthread_sigmask
 import pith_mirror
 from pith_mirror.cli import main
 from pathlib import Path
@@ -38,6 +40,22 @@ def test_verifying_needs_no_posix_and_building_says_that_it_does(mirror):
         WITHOUT_FCNTL.replace("argv[2]", "argv.pop()"), "build", SAMPLES, cwd=mirror.folder
     )
     assert (result.returncode, "needs a POSIX system" in result.stderr) == (1, True)
+
+
+def test_checking_needs_no_posix_and_leaves_no_file(mirror, upstream, tmp_path, monkeypatch):
+    """Past 64 files, a source folder would be verified by forked workers."""
+    write_corpus(mirror.folder / "peer", range(70))
+    act_as_pith(upstream, SIGNER.bundle())
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    script = WITHOUT_FCNTL.replace("argv[2]", "argv.pop()")
+    sources = "--from", "peer", "--from", upstream.host.url
+    papers = Paper().arxiv_id, paper(69).number
+    result = run(script, "check", *papers, *sources, SAMPLES, cwd=mirror.folder)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "2 entries" in result.stdout
+    assert "absent" not in result.stdout
+    assert (tree(scratch), mirror.cache.exists()) == ({}, False)
 
 
 UNGUARDED = """

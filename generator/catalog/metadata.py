@@ -49,6 +49,10 @@ def of_paper(db: sqlite3.Connection, arxiv_id: str) -> list[Metadata]:
     return [_decode_line(line) for (line,) in db.execute(query, (plain_arxiv_id(arxiv_id),))]
 
 
+def has_damage(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM metadata_problems").fetchone())
+
+
 def _files(content: Path) -> Iterator[Path]:
     """A folder or file that cannot be read is an error, or pages would lose text in silence."""
     require_target(folder := content / ARXIV_FOLDER)

@@ -1,7 +1,7 @@
 """Picking out papers by category and year."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..errors import ConfigError
@@ -55,13 +55,7 @@ class Scope(NamedTuple):
         return not self.years or submitted_at[:4] in self.years
 
     def has_category(self, categories: Iterable[str]) -> bool:
-        """A whole archive, such as cs, has each of its categories, by any of their names."""
-        names = (
-            name for own in map(str.lower, categories) for name in (own, _ALSO_IN.get(own, own))
-        )
-        return not self.categories or any(
-            name in self.categories or name.partition(".")[0] in self.categories for name in names
-        )
+        return not self.categories or any(name in self.categories for name in names_of(categories))
 
     def has(self, categories: Iterable[str], submitted_at: str) -> bool:
         return self.has_year(submitted_at) and self.has_category(categories)
@@ -72,6 +66,14 @@ class Scope(NamedTuple):
         firsts = sorted(year for year in years if year - 1 not in years)
         lasts = sorted(year for year in years if year + 1 not in years)
         return [f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True)]
+
+
+def names_of(categories: Iterable[str]) -> Iterator[str]:
+    """Each name that picks out a paper of these categories: theirs, and their archives'."""
+    for own in map(str.lower, categories):
+        for name in (own, _ALSO_IN[own]) if own in _ALSO_IN else (own,):
+            yield name
+            yield name.partition(".")[0]
 
 
 def has_other_names(category: str) -> bool:

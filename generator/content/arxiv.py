@@ -4,18 +4,19 @@ Only the metadata of held papers ends in .jsonl, and nothing in .json or .txt, w
 """
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
 
 from .. import limits
-from ..config.scope import Scope
-from ..protocol.arxiv import Metadata, submitted_at
+from ..protocol.arxiv import Metadata
 from ..protocol.identifiers import plain_arxiv_id
 from ..system.files import write_whole
 
@@ -40,6 +41,7 @@ class NotTextError(Exception):
 class _Heading(msgspec.Struct):
     id: str
     categories: str
+    doi: str | None = None
 
 
 _decode_line = msgspec.json.Decoder(Metadata).decode
@@ -159,18 +161,19 @@ def _day(text: str) -> str:
     return date.fromisoformat(text).isoformat()
 
 
-def waiting_in(content: Path, scope: Scope) -> Iterator[str]:
-    """Their arXiv ids. A damaged line is passed over, since the next sync mends it."""
-    files = BacklogFiles(content)
-    for part in sorted(files.parts()):
-        for line in files.lines(files.waiting(part)):
-            with suppress(ValueError, RecursionError):
-                name, _, described = decode_waiting(line)
-                if described and _is_in(scope, msgspec.json.decode(described[-1], type=Metadata)):
-                    yield name
+def metadata_files(content: Path) -> Iterator[Path]:
+    """Those of waiting papers come first, so that one which arrives meanwhile is not missed."""
+    folder = content / ARXIV_FOLDER
+    yield from sorted(folder.glob("waiting/*.tsv"))
+    yield from sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() == ".jsonl")
 
 
-def _is_in(scope: Scope, metadata: Metadata) -> bool:
-    # Every build asks this of each waiting paper, and a date is slow to read.
-    in_category = scope.has_category(metadata.categories.split())
-    return in_category and (not scope.years or scope.has_year(submitted_at(metadata)))
+def skim(files: Iterable[Path]) -> Iterator[tuple[str, str, bytes]]:
+    """The arXiv id, the DOIs as typed and the line of each paper. Other readers report damage."""
+    for path in filter(os.path.isfile, files):
+        with suppress(OSError), path.open("rb") as file:
+            for line in iter(partial(file.readline, limits.METADATA_LINE_BYTES), b""):
+                text = line.rpartition(b"\t")[2] if path.suffix == ".tsv" else line
+                with suppress(ValueError, RecursionError):
+                    heading = _decode_heading(text := text.removeprefix(codecs.BOM_UTF8))
+                    yield plain_arxiv_id(heading.id), heading.doi or "", text

@@ -3,25 +3,25 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from ..config.project import Config
-from ..config.scope import Scope
-from ..content.arxiv import BacklogFiles, decode_waiting
+from ..config.scope import Scope, names_of
+from ..content.arxiv import BacklogFiles, decode_waiting, metadata_files
 from ..errors import ConfigError, Notice
 from ..format import routes
 from ..protocol.arxiv import Metadata, submitted_at
 from ..protocol.canonical import sha256
 from ..protocol.identifiers import Identifier
 from ..system.cache import checksum
-from .watchlist import read_watchlist
+from .watchlist import read_watchlists
 
 SLUG_CHARACTERS = 80
 
@@ -56,12 +56,14 @@ class Collection(NamedTuple):
     waiting: tuple[WaitingIds, ...] = ()
 
 
-def read_collections(config: Config) -> list[Collection]:
+def read_collections(config: Config, snapshots: Iterable[Path] = ()) -> list[Collection]:
+    lists = [[path] if path else [] for path in config.collection_lists]
+    watchlists = read_watchlists(lists, chain(metadata_files(config.content), snapshots))
     by_slug: dict[str, Collection] = {}
-    for settings, path in zip(config.settings.collection, config.collection_lists, strict=True):
-        files = [path] if path else []
+    for settings, files, watchlist in zip(
+        config.settings.collection, lists, watchlists, strict=True
+    ):
         scope = Scope.parse(settings.categories, settings.years)
-        watchlist = read_watchlist([], files)
         collection = Collection(
             name=" ".join(settings.name.split()),
             slug=_slug(settings.name),
@@ -89,11 +91,10 @@ def with_waiting(collections: list[Collection], content: Path) -> list[Collectio
     # A date is slow to read.
     has_years = any(scope.years for scope in scopes)
     for name, metadata in _waiting(content) if scopes else ():
-        categories, years = metadata.categories.lower().split(), [""]
+        years = [""]
         with suppress(ValueError):
             years += [submitted_at(metadata)[:4]] if has_years else []
-        archives = [category.partition(".")[0] for category in categories]
-        for group in product(["", *categories, *archives], years):
+        for group in product(["", *names_of(metadata.categories.split())], years):
             groups[group].add(name)
     shared = {group: WaitingIds(ids, checksum(sorted(ids))) for group, ids in groups.items()}
 

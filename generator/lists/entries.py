@@ -14,6 +14,7 @@ NUMBER_FIELDS = ("volume", "number", "eid", "pages")
 VENUE_FIELDS = ("journal", "journaltitle", "booktitle", "howpublished", "publisher", "series")
 SOURCE_FIELDS = ("doi", "url", "ee", "link", "pdf", *VENUE_FIELDS, *NUMBER_FIELDS, "slaccitation")
 NOTE_FIELDS = ("note", "addendum")
+_DOI_FIELDS = ("doi", "url", "ee", "link", "id")
 
 # arXiv stopped giving ids of this style in 2007, so the list is complete.
 _OLD_ARCHIVES = (
@@ -66,6 +67,10 @@ class ListEntry:
     lack: str = "has no arXiv id or Pith Number"
     # The author field of a BibTeX entry, with its TeX as typed.
     authors: str = ""
+    # A journal's DOI in lower case, by which arXiv's metadata may yet name its paper.
+    doi: str = ""
+    # What stands for it in a plain list.
+    typed: str = ""
 
 
 class Unreadable(NamedTuple):
@@ -73,6 +78,7 @@ class Unreadable(NamedTuple):
 
     line: int | None
     reason: str
+    doi: str = ""
 
 
 def entry_of(fields: dict[str, str], *, line: int | None, key: str) -> ListEntry:
@@ -83,7 +89,13 @@ def entry_of(fields: dict[str, str], *, line: int | None, key: str) -> ListEntry
             (found if _introduces_itself(before) else cited).append(identifier)
     if found := found or list(_linked_by_any_field(fields)):
         return ListEntry(line, key, most_exact(found))
-    return ListEntry(line, key, lack=ListEntry.lack + _hint(fields, cited))
+    doi = next(filter(None, (journal_doi(fields.get(name, "")) for name in _DOI_FIELDS)), "")
+    return ListEntry(line, key, lack=ListEntry.lack + _hint(fields, cited), doi=doi)
+
+
+def journal_doi(typed: str) -> str:
+    reading = recognise(typed)
+    return reading.text if reading and reading.kind == "doi" else ""
 
 
 def most_exact(found: list[Identifier]) -> Identifier:

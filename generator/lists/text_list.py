@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..protocol.identifiers import SUFFIX_LENGTH, Identifier, explain_refusal, parse_identifier
-from .entries import ListEntry, Unreadable, unmistakable_identifier
+from .entries import ListEntry, Unreadable, journal_doi, unmistakable_identifier
 
 _ALIAS_LENGTHS = (8, 12, 16, SUFFIX_LENGTH)
 # "arXiv preprint arXiv:" before an id, and "v1 [cs.AR] 21 Feb 2024" after it.
@@ -32,15 +32,15 @@ def read_line(typed: str, line: int) -> Iterator[ListEntry | Unreadable]:
     # A whole Pith Number may be written in groups, each of which looks like a short one.
     in_groups = whole and len(whole.prefix) == SUFFIX_LENGTH and whole not in dict(named).values()
     if whole and (len(named) < 2 or in_groups):
-        yield ListEntry(line, identifier=whole)
+        yield ListEntry(line, identifier=whole, typed=typed)
         return
     strays = " ".join(part for part, identifier in parts if not identifier)
     for part, identifier in named:
         if not strays or unmistakable_identifier(part):
-            yield ListEntry(line, identifier=identifier)
+            yield ListEntry(line, identifier=identifier, typed=part)
     if strays:
         shown = strays if any(unmistakable_identifier(part) for part, _ in named) else typed
-        yield Unreadable(line, f"{shown[:80]!r} {explain_refusal(shown)}")
+        yield Unreadable(line, f"{shown[:80]!r} {explain_refusal(shown)}", journal_doi(shown))
 
 
 def _parts(words: list[str]) -> Iterator[tuple[str, Identifier | None]]:

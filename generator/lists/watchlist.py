@@ -3,20 +3,25 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..content.arxiv import skim
 from ..errors import ConfigError, Notice
 from ..limits import MIB
+from ..protocol.arxiv import dois_in
 from ..protocol.identifiers import Identifier, explain_refusal, parse_identifier
 from ..system.files import shown
-from .entries import ListEntry, Unreadable
+from .entries import ListEntry, Unreadable, journal_doi
 
 READING_LIST_BYTES = 64 * MIB
+EMPTY = "the file holds no entry. Did its export fail?"
 
 _BIBTEX = (".bib", ".bibtex")
 _DOCUMENTS = ".md .bbl .tex .html .htm .xml .enw .nbib .isi .ciw".split()
+
+Item = ListEntry | Unreadable
 
 
 @dataclass
@@ -31,47 +36,89 @@ class Watchlist:
     was_empty: bool = False
     # The author field of each BibTeX entry that has one.
     authors: dict[Identifier, str] = field(default_factory=dict)
+    # Each entry in order, by its key or else as it was typed, with the paper that it names.
+    entries: list[tuple[str, Identifier | None]] = field(default_factory=list)
 
     def add(self, identifier: Identifier, key: str = "") -> None:
         self.identifiers[identifier] = self.identifiers.get(identifier) or key
 
 
-def read_watchlist(arguments: Iterable[str], files: Iterable[Path]) -> Watchlist:
+def read_watchlist(
+    arguments: Iterable[str], files: Iterable[Path], metadata: Iterable[Path] = ()
+) -> Watchlist:
     """An argument is an identifier, or else the name of a file of them."""
-    watchlist = Watchlist()
-    paths = list(files)
-    for argument in arguments:
-        if os.path.isfile(argument):
-            paths.append(Path(argument))
-        elif identifier := parse_identifier(argument):
-            watchlist.add(identifier)
+    named = (Path(argument) if os.path.isfile(argument) else argument for argument in arguments)
+    return read_watchlists([[*files, *named]], metadata)[0]
+
+
+def read_watchlists(
+    lists: Iterable[Sequence[Path | str]], metadata: Iterable[Path]
+) -> list[Watchlist]:
+    """The files of arXiv's `metadata` are read once for all, and only if some entry needs them."""
+    read = [[(part, _items_of(part)) for part in parts] for parts in lists]
+    papers: dict[str, set[str]] = {
+        item.doi: set() for parts in read for _, items in parts for item in items if item.doi
+    }
+    for arxiv_id, dois, _ in skim(metadata) if papers else ():
+        for doi in filter(papers.__contains__, dois_in(dois.lower())):
+            papers[doi].add(arxiv_id)
+    watchlists = [Watchlist() for _ in read]
+    for watchlist, parts in zip(watchlists, read, strict=True):
+        for part, items in parts:
+            _enter(watchlist, part, [_by_doi(item, papers) for item in items])
+    return watchlists
+
+
+def _items_of(part: Path | str) -> list[Item]:
+    if isinstance(part, Path):
+        return list(_read(part))
+    if identifier := parse_identifier(part):
+        return [ListEntry(None, identifier=identifier)]
+    return [Unreadable(None, explain_refusal(part), journal_doi(part))]
+
+
+def _by_doi(item: Item, papers: Mapping[str, set[str]]) -> Item:
+    if not (named := papers.get(item.doi)):
+        return item
+    entry = item if isinstance(item, ListEntry) else ListEntry(item.line, typed=item.doi)
+    if len(named) == 1:
+        return replace(entry, identifier=Identifier(arxiv_id=min(named)))
+    lack = (
+        f"has a DOI that {len(named)} papers share, such as arXiv:{min(named)}: give its arXiv id"
+    )
+    return (
+        replace(entry, lack=lack) if item is entry else Unreadable(item.line, f"the entry {lack}")
+    )
+
+
+def _enter(watchlist: Watchlist, part: Path | str, items: list[Item]) -> None:
+    name, ending = (shown(part), part.suffix.lower()) if isinstance(part, Path) else (part, "")
+    # A failed export must not pass for an empty watchlist, which would copy every source.
+    if not items and ending in (".ris", ".json", ".csv", ".tsv"):
+        watchlist.broken.append(Notice(name, "the file holds no entry"))
+    elif not items and ending in _BIBTEX:
+        watchlist.skipped.append(Notice(name, EMPTY))
+        watchlist.was_empty = True
+    for item in items:
+        location = f"{name}:{item.line}" if item.line else name
+        if isinstance(item, Unreadable):
+            if isinstance(part, str):
+                raise ConfigError(f"{part!r} is not a file, and {item.reason}.")
+            watchlist.broken.append(Notice(location, item.reason))
+            continue
+        typed = part if isinstance(part, str) else item.typed or str(item.identifier or location)
+        watchlist.entries.append((item.key or typed, item.identifier))
+        if item.identifier:
+            watchlist.add(item.identifier, item.key)
+            if item.authors:
+                watchlist.authors.setdefault(item.identifier, item.authors)
+        elif item.key:
+            watchlist.skipped.append(Notice(name, f"the entry {item.key[:80]!r} {item.lack}"))
         else:
-            raise ConfigError(f"{argument!r} is not a file, and {explain_refusal(argument)}.")
-    for path in paths:
-        name = shown(path)
-        items = list(_read(path))
-        # A failed export must not pass for an empty watchlist, which would copy every source.
-        if not items and path.suffix.lower() in (".ris", ".json", ".csv", ".tsv"):
-            watchlist.broken.append(Notice(name, "the file holds no entry"))
-        elif not items and path.suffix.lower() in _BIBTEX:
-            watchlist.skipped.append(Notice(name, "the file holds no entry. Did its export fail?"))
-            watchlist.was_empty = True
-        for item in items:
-            location = f"{name}:{item.line}" if item.line else name
-            if isinstance(item, Unreadable):
-                watchlist.broken.append(Notice(location, item.reason))
-            elif item.identifier:
-                watchlist.add(item.identifier, item.key)
-                if item.authors:
-                    watchlist.authors.setdefault(item.identifier, item.authors)
-            elif item.key:
-                watchlist.skipped.append(Notice(name, f"the entry {item.key[:80]!r} {item.lack}"))
-            else:
-                watchlist.skipped.append(Notice(location, f"the entry {item.lack}"))
-    return watchlist
+            watchlist.skipped.append(Notice(location, f"the entry {item.lack}"))
 
 
-def _read(path: Path) -> Iterator[ListEntry | Unreadable]:
+def _read(path: Path) -> Iterator[Item]:
     ending = path.suffix.lower()
     if ending in (".xlsx", ".xls", ".ods", ".numbers"):
         raise ConfigError(f"{path} is a workbook. Save its sheet as CSV in UTF-8.")

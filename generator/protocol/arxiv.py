@@ -109,9 +109,13 @@ def supplement_of(metadata: Metadata, *, abstract_sha256: str, signed_authors: s
     return Supplement(
         abstract=" ".join(metadata.abstract.split()) if is_same_abstract else "",
         byline=_byline(metadata.authors, signed_authors),
-        dois=tuple(dict.fromkeys(_DOI.findall(metadata.doi or "")))[:MOST_DOIS],
+        dois=dois_in(metadata.doi or ""),
         journal_reference=" ".join((metadata.journal_ref or "").split())[:JOURNAL_CHARACTERS],
     )
+
+
+def dois_in(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_DOI.findall(text)))[:MOST_DOIS]
 
 
 def names_in(authors: str) -> tuple[str, ...]:

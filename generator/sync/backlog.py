@@ -72,6 +72,9 @@ class Backlog:
         del self.harvests[harvest]
         self.damaged.add(self._files.harvests)
 
+    def may_have_lost(self, name: str) -> bool:
+        return self._files.held(part_of(name)) in self.damaged and not self.paper(name)
+
     def metadata(self, name: str) -> list[Metadata]:
         return list(map(_decode_line, self._lines(name)))
 

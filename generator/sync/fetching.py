@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 
+from ..catalog.metadata import has_damage
 from ..config.locations import is_url
 from ..format import routes
 from ..format.index import Index
+from ..lists.watchlist import EMPTY
 from ..remote.mirror import Mirror
 from ..remote.reader import DisagreementError, MissingError, SourceError, TransportError
 from ..remote.transport import Transport
@@ -42,17 +44,19 @@ def fetch(intake: Intake, backlog: Backlog, transport: Transport) -> Schedule:
 def _note_inputs(intake: Intake, backlog: Backlog) -> None:
     plan, tally = intake.plan, intake.tally
     for notice in plan.skipped:
-        tally.note(notice)
+        # An entry that names no paper is no fault, and would be mailed every night.
+        notes = tally.notes if notice.reason == EMPTY else tally.routine
+        notes.append(f"{notice.path}: {notice.reason}")
     for notice in plan.broken:
         tally.fail("watchlist", notice.path, notice.reason)
     tally.notes += [
         f"{shown(path)} has a damaged line. It is dropped, and arXiv's lists are read anew."
         for path in sorted(backlog.damaged)
     ]
-    if backlog.damaged:
+    if backlog.damaged or has_damage(intake.catalog.db):
         plan.doubts.append("some of arXiv's metadata was damaged")
     if not plan.sources:
-        tally.notes.append("Nothing to fetch: the watchlist names no paper.")
+        tally.routine.append("Nothing to fetch: the watchlist names no paper.")
 
 
 async def _fetch_from_hosts(intake: Intake, schedule: Schedule, transport: Transport) -> None:

@@ -119,6 +119,7 @@ class PithHost:
             raise
         except SourceError as error:
             self._intake.tally.found.add(question.identifier)
+            self._intake.tally.failed.add(question.identifier)
             self._intake.tally.fail(self.location, question.identifier, error)
 
     async def _ask(self, question: Question) -> None:
@@ -133,31 +134,32 @@ class PithHost:
                 came.add(suffix)
             return suffix in came
 
+        async def take_named(start: str) -> bool:
+            is_new = start and not any(suffix.startswith(start) for suffix in question.held)
+            return bool(is_new) and await take(start, *_EVERY_ROUTE)
+
         for suffix in question.held:
             await take(suffix, *_EVERY_ROUTE)
-        later, has_come = [], False
+        # Going by the resolver takes two requests, however many versions the host lacks.
+        by_resolver = self._intake.plan.is_one_off or not question.predicted
+        if by_resolver and await take_named(identifier.prefix or await self._resolve(identifier)):
+            return
+        later = []
         for suffix in question.predicted:
-            if suffix in question.held:
-                has_come = suffix in came
-            elif not (has_come := await take(suffix, routes.bundle)):
-                later.append(suffix)
-            if has_come:
+            if suffix in came or (
+                suffix not in question.held and await take(suffix, routes.bundle)
+            ):
+                # The host may also have a version that arXiv did not tell us of.
+                if question.is_watched and not (identifier.version or by_resolver):
+                    await take_named(await self._hint(identifier))
                 break
-        named = ""
-        if identifier.prefix or not has_come:
-            named = identifier.prefix or await self._resolve(identifier)
-        elif question.is_watched and not identifier.version:
-            # The host may have a version that arXiv did not tell us of, and need have no resolver.
-            try:
-                named = await self._resolve(identifier)
-            except SourceError as error:
-                if isinstance(error, HostDownError):
-                    raise
-        if named and not any(suffix.startswith(named) for suffix in question.held):
-            await take(named, *_EVERY_ROUTE)
+            later.append(suffix)
+        else:
+            if not by_resolver:
+                await take_named(await self._resolve(identifier))
         # Most papers of a field are not there, and every route would triple their cost.
         for suffix in later if question.is_watched else ():
-            if await take(suffix, *_EVERY_ROUTE[1:]):
+            if suffix not in question.held and await take(suffix, *_EVERY_ROUTE[1:]):
                 break
 
     async def require_open(self) -> None:
@@ -198,6 +200,15 @@ class PithHost:
             return self._intake.admit(await self._read(route))
         except DisagreementError:
             return self._intake.admit(await self._read(route))
+
+    async def _hint(self, identifier: Identifier) -> str:
+        """Where numbers can be predicted, a host need have no resolver that works."""
+        try:
+            return await self._resolve(identifier)
+        except HostDownError:
+            raise
+        except SourceError:
+            return ""
 
     async def _resolve(self, identifier: Identifier) -> str:
         try:

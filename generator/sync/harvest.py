@@ -28,6 +28,7 @@ QUIET_DAYS = 7
 # A list can miss a change, so each watched paper is asked for again this often. That is twice in
 # 30 days, in case one run fails, and on another day of the week each time.
 RECHECK_DAYS = 13
+_AT_ONCE: Turn = Urgency.NEVER_ASKED, 0
 
 
 def harvest_of(category: str, field: Scope) -> Harvest:
@@ -91,6 +92,8 @@ class Harvester:
             }
             await self._list_in_turn(service, url, starts)
             await self._get_watched(service, url)
+            if self._intake.plan.is_one_off:
+                return
             # A day's changes in their categories cost fewer requests than each paper again.
             starts = {
                 harvest: str(self._today - timedelta(days=1))
@@ -142,13 +145,15 @@ class Harvester:
 
     def _due_watched(self) -> list[str]:
         """Those that are unknown, and those that may have a version which no list reported."""
-        turns: dict[str, Turn] = {}
+        # A reading list may name a held paper by a DOI that only its damaged line had.
+        lost = filter(self._backlog.may_have_lost, sorted(self._held_or_watched))
+        turns: dict[str, Turn] = dict.fromkeys(lost if self._backlog.damaged else (), _AT_ONCE)
         for item in self._wanted.watched:
             if not (name := item.arxiv_id) or self._intake.plan.filters.denies(item):
                 continue
             if not self._backlog.paper(name):
                 is_rationed = self._budget.is_limited
-                turns[name] = self._schedule.turn(item) if is_rationed else (Urgency.NEVER_ASKED, 0)
+                turns[name] = self._schedule.turn(item) if is_rationed else _AT_ONCE
             elif not item.version:
                 turns[name] = regular_turn(name, today=self._today, days_apart=RECHECK_DAYS)
         due = (name for name, (urgency, _) in turns.items() if urgency != Urgency.NOT_DUE)

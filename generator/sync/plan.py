@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..config.locations import is_url, mirror_location, resolved, web_address
 from ..config.project import Config
 from ..config.scope import Scope
+from ..content.arxiv import metadata_files
 from ..errors import ConfigError, Notice
 from ..lists.collections import Collection, read_collections
 from ..lists.watchlist import Watchlist, read_watchlist
@@ -73,6 +74,8 @@ class Request(NamedTuple):
     budget: int | None = None
     prune: bool = False
     dry_run: bool = False
+    # For `check`, which keeps nothing and so has no later run to prepare for.
+    is_one_off: bool = False
 
 
 class Source(NamedTuple):
@@ -100,17 +103,22 @@ class Plan(NamedTuple):
     budget: int | None
     prune: bool
     dry_run: bool
+    is_one_off: bool
+    # Those of the command line, as in a `Watchlist`.
+    entries: list[tuple[str, Identifier | None]]
 
 
 def plan_sync(request: Request, config: Config) -> Plan:
-    settings, collections = config.settings.sync, read_collections(config)
-    named, configured = read_watchlist(request.identifiers, []), Watchlist()
+    settings, arxiv = config.settings.sync, _arxiv(request, config)
+    snapshots = [Path(arxiv)] if arxiv and not is_url(arxiv) else []
+    metadata = [*metadata_files(config.content), *snapshots]
+    collections = read_collections(config, snapshots)
+    named, configured = read_watchlist(request.identifiers, [], metadata), Watchlist()
     lists: list[Watchlist | Collection] = [named]
     if request.prune or not request.identifiers:
-        lists += [configured := read_watchlist([], config.watchlists), *collections]
+        lists += [configured := read_watchlist([], config.watchlists, metadata), *collections]
     collected = _fields(collection.scope for collection in collections if collection.scope)
     scope = Scope.parse(request.categories or settings.categories, request.years or settings.years)
-    arxiv = _arxiv(request, config)
 
     fields = [*collected, *_fields([scope] if arxiv else [])]
     own_scope = Scope.parse(settings.categories, settings.years)
@@ -130,13 +138,13 @@ def plan_sync(request: Request, config: Config) -> Plan:
     can_ask = bool(wanted.watched or (arxiv and wanted.fields))
     sources = _sources(request, config, is_narrowed=is_narrowed, can_ask=can_ask)
     sources = [source for source in dict.fromkeys(sources) if source.is_copied_whole or wanted]
-    doubts = []
+    doubts = ["a reading list is empty" for listed in lists if listed.was_empty]
     if request.prune:
         names = (*settings.mirrors, *(() if is_narrowed else settings.sources))
-        whole = {_location(name, config.project, config): name for name in names}
+        whole = {mirror_location(name, config.project, "The source"): name for name in names}
         # The command line may ask for only some papers of a source that the config copies whole.
         sources = [s._replace(is_kept_whole=True) if s.location in whole else s for s in sources]
-        doubts = [
+        doubts += [
             f"mirror.toml copies {name} whole, and this run did not ask it"
             for location, name in whole.items()
             if all(source.location != location for source in sources)
@@ -153,6 +161,8 @@ def plan_sync(request: Request, config: Config) -> Plan:
         budget=request.budget or settings.budget,
         prune=request.prune,
         dry_run=request.dry_run,
+        is_one_off=request.is_one_off,
+        entries=named.entries,
     )
 
 
@@ -161,8 +171,11 @@ def _sources(request: Request, config: Config, *, is_narrowed: bool, can_ask: bo
     settings, project = config.settings.sync, config.project
 
     def source(name: str, base: Path, *, is_whole: bool, may_lack_index: bool = can_ask) -> Source:
+        location = mirror_location(name, base, "The source")
+        if location == str(config.content) and not request.is_one_off:
+            raise ConfigError(f"The source {name!r} is the content folder itself.")
         return Source(
-            _location(name, base, config),
+            location,
             is_copied_whole=is_whole and not request.identifiers,
             is_kept_whole=is_whole,
             may_lack_index=may_lack_index,
@@ -206,9 +219,3 @@ def _arxiv(request: Request, config: Config) -> str:
         address = web_address(name, "arXiv's address")
         return address if name.endswith("/") else address.removesuffix("/")
     return name and str(resolved(name, base))
-
-
-def _location(name: str, base: Path, config: Config) -> str:
-    if (location := mirror_location(name, base, "The source")) == str(config.content):
-        raise ConfigError(f"The source {name!r} is the content folder itself.")
-    return location

@@ -195,7 +195,7 @@ def test_with_nothing_named_nothing_is_fetched(mirror):
     assert "Nothing to sync" in mirror.run("sync", expect=2).stderr
     mirror.write("list.txt", "# nothing yet")
     mirror.configure('sync.watchlists = ["list.txt"]')
-    assert "Nothing to fetch" in mirror.run("sync").stderr
+    assert "Nothing to fetch" in mirror.run("sync").stdout
 
 
 def test_a_monitor_can_read_the_last_successful_sync(mirror, upstream, sync):

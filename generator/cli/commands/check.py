@@ -1,0 +1,119 @@
+"""`pith-mirror check`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from ...checking import CheckEntry, check_papers
+from ...format import routes
+from ...format.page.statements import fields
+from ...protocol.identifiers import ORIGIN
+from ..arguments import add_shared, config_of, repeatable
+from ..terminal import Terminal
+
+NAMED_KEYS = 10
+
+_STATUSES = {
+    "clean": "clean",
+    "not-checked": "never checked by Pith",
+    "absent": "absent from every source",
+    "no-identifier": "without an identifier",
+    "failed": "failed",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "items",
+        metavar="ITEM",
+        nargs="+",
+        help="a reading list such as refs.bib, or an arXiv id, DOI, Pith Number or URL",
+    )
+    parser.add_argument(
+        "--from", dest="sources", **repeatable("SOURCE", "a URL or folder to ask in place of Pith")
+    )
+    parser.add_argument(
+        "--arxiv",
+        metavar="URL_OR_FILE",
+        help="arXiv's OAI-PMH service, or its snapshot, which also knows journals' DOIs",
+    )
+    parser.add_argument(
+        "--fail-on",
+        type=str.lower,
+        choices=("critical", "any", "never"),
+        default="critical",
+        help="exit 1 on a critical finding (the default), on any finding or correction, or on none",
+    )
+    parser.add_argument("--ignore", **repeatable("KEY", "accept what Pith says of this entry"))
+    add_shared(parser, "--trust-key", "--json")
+
+
+def run(arguments: Namespace, terminal: Terminal) -> bool:
+    entries, failures, notes = check_papers(
+        arguments.items,
+        config_of(arguments),
+        sources=arguments.sources,
+        arxiv=arguments.arxiv,
+        ignore=arguments.ignore,
+        clock=arguments.clock,
+        progress=terminal,
+    )
+    flagged = [entry for entry in entries if entry.findings or entry.corrections]
+    for entry in sorted(flagged, key=lambda entry: (entry.ignored, not _is_critical(entry))):
+        for line in _flag_lines(entry):
+            terminal.show(line)
+    for line in _count_lines(entries):
+        terminal.show(line)
+    for note in notes:
+        terminal.say(note)
+    for failure in failures:
+        terminal.say(f"Failed: {failure.item} ({failure.source}): {failure.reason}")
+    error = None
+    if not any(entry.record for entry in entries):
+        terminal.say(error := "None of the papers was found, so nothing was checked.")
+    is_refused = arguments.fail_on != "never" and any(
+        not entry.ignored and (arguments.fail_on == "any" or _is_critical(entry))
+        for entry in flagged
+    )
+    ok = not (failures or error or is_refused)
+    terminal.document(ok, {"entries": list(map(_as_json, entries)), "failures": failures}, error)
+    return ok
+
+
+def _is_critical(entry: CheckEntry) -> bool:
+    return any(finding.severity == "critical" for finding in entry.findings)
+
+
+def _flag_lines(entry: CheckEntry) -> Iterator[str]:
+    if row := entry.record:
+        yield f"{entry.key}{' (ignored)' if entry.ignored else ''}: {row.title}"
+        for severity, detector, note in entry.findings:
+            label = ", ".join(filter(None, (severity, detector)))
+            yield f"  Finding{f' ({label})' if label else ''}: {' '.join(note.split())}"
+        for payload in entry.corrections:
+            said = "; ".join(f"{name}: {text}" for name, text in fields(payload))
+            yield f"  Correction: {' '.join(said.split())}"
+        yield f"  arXiv:{row.arxiv_id}v{row.version}  {ORIGIN}/{routes.page(row.id).rstrip('/')}"
+        yield ""
+
+
+def _count_lines(entries: list[CheckEntry]) -> Iterator[str]:
+    """Each entry is in one line, and those of which nothing is known are named."""
+    groups: dict[str, list[str]] = {"flagged or corrected": []}
+    groups |= {label: [] for label in _STATUSES.values()}
+    for entry in entries:
+        is_flagged = entry.findings or entry.corrections
+        groups["flagged or corrected" if is_flagged else _STATUSES[entry.status]].append(entry.key)
+    yield f"{len(entries):,} {'entry' if len(entries) == 1 else 'entries'}:"
+    for label, keys in groups.items():
+        named = ", ".join(keys[:NAMED_KEYS]) + (", ..." if keys[NAMED_KEYS:] else "")
+        if keys:
+            yield f"{len(keys):>6,} {label}" + ("" if label == "clean" else f": {named}")
+    if reviewed := sum(bool(entry.record and entry.record.reviewed) for entry in entries):
+        yield f"Pith has also reviewed {reviewed:,} of them."
+
+
+def _as_json(entry: CheckEntry) -> dict[str, object]:
+    return entry._asdict() | {
+        "record": entry.record and entry.record._asdict(),
+        "findings": [finding._asdict() for finding in entry.findings],
+    }
