@@ -22,7 +22,7 @@ Tell = Callable[[Catalog, list[LogEntry]], None]
 def tell_untold(catalog: OpenCatalog, tell: Tell) -> None:
     """The count moves on only afterwards, so the next run makes up for one that could not print."""
     history, told = current_history(catalog), files.read_told(catalog.folder)
-    if told is None or told >= history.size or history.bad_lines():
+    if told is None or told >= history.size or history.bad_lines() or history.bad_checkpoint():
         return
     tell(catalog, history.alerts_from(told))
     files.write_told(catalog.folder, history.size)

@@ -124,7 +124,7 @@ def test_a_history_that_does_not_extend_its_checkpoint_is_neither_signed_nor_bui
             command(signed)
     assert (tree(signed.content), tree(signed.site)) == before
     assert any("history/checkpoint: " in note for note in build(signed, keep_going=True).notes)
-    assert not (signed.site / "mirror/log").exists()
+    assert (signed.site / "mirror/log/checkpoint").read_bytes() == signed.saved.read_bytes()
 
 
 def test_another_key_signs_only_once_the_old_checkpoint_is_deleted(signed):
@@ -191,6 +191,7 @@ def test_only_a_saved_checkpoint_shows_a_rewritten_history(signed, added, proble
     signed.paths[0].unlink()
     signed.add(*map(SIGNER.bundle, PAPERS[4 : 4 + added]))
     shutil.rmtree(signed.content / "history")
+    signed.run("clean")
     seal(signed)
     build(signed)
     assert audit_log(signed, VERIFIER) == []

@@ -199,7 +199,7 @@ def test_any_mixture_is_safe_and_reads_as_signed():
     [
         *("(", "[", r"\{", r"\langle ", r"\lvert ", r"\llbracket ", "⟨", r"\sin(", "{(}"),
         *("(x^)", r"(\sqrt)", r"(\frac a)", r"(\text{)}", r"(\left.x\right)", r"(\sqrt[3]x"),
-        *(r"\bigl[", r"\Bigl|", r"\biggl)", r"(\bigr."),
+        *(r"\bigl[", r"\Bigl|", r"\biggl)", r"(\bigr.", r"\pmod\overline", r"\ket{\hat}"),
     ],
 )
 def test_a_formula_with_many_unclosed_brackets_stays_as_typed(unit):

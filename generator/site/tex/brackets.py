@@ -6,6 +6,8 @@ from .standard_macros import ARGUMENT_COUNTS
 
 _SIDED = "angle|Angle|ang|brace|Brace|brack|ceil|floor|group|moustache|paren|vert|Vert"
 _DOUBLED = "angle|bracket|parenthesis"
+# These put brackets round their argument, which can swallow the closing one.
+_WRAPPING = {"pod", "pmod", "bra", "ket", "braket", "Bra", "Ket", "Braket", "set", "Set"}
 _DELIMITER = r"[ ]?(?:\\[A-Za-z]+|\\?.)"
 _TOKEN = re.compile(
     rf"""(?P<begin>\{{|\\left(?![A-Za-z]){_DELIMITER})
@@ -41,6 +43,7 @@ def unclosed_brackets(latex: str) -> int:
             case "closing" if opened and not is_argument:
                 opened -= 1
             case "macro":
+                unclosed += token["macro"] in _WRAPPING
                 arguments += ARGUMENT_COUNTS.get(token["macro"], 2)
             case "script":
                 arguments += 1
