@@ -106,6 +106,21 @@ def in_listing(catalog: Catalog, route: str, year: str) -> list[Identity]:
     return [identity for identity, _ in _in_order(catalog, condition, route, year)]
 
 
+class IntegrityCounts(NamedTuple):
+    """Each record counts once. A clean one with a correction is flagged."""
+
+    flagged: int
+    clean: int
+    not_checked: int
+
+
+def integrity_counts(catalog: Catalog) -> IntegrityCounts:
+    [(records, flagged, clean)] = catalog.query(
+        "SELECT count(*), total(flagged), total(integrity = 'clean' AND NOT flagged) FROM records"
+    )
+    return IntegrityCounts(int(flagged), int(clean), int(records - flagged - clean))
+
+
 def flagged(catalog: Catalog) -> list[Member]:
     return [member for _, member in _in_order(catalog, "flagged")]
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,11 @@ TEMPLATES = "templates"
 STATIC = "static"
 # base.html links this one if the operator has it.
 CUSTOM_STYLESHEET = "custom.css"
+ICON = "icon.svg"
+# As _masthead.html looks for them.
+LOGOS = ("logo.svg", "logo.png", "logo.webp", "logo.jpg")
 
+_LIKE_A_LOGO = re.compile(r"(logo([-_ ]?dark)?|(fav)?icon)(\.\w+)+", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r'[^\x00-\x1f\\:*?"<>|\ud800-\udfff]+')
 
 
@@ -65,6 +69,26 @@ def unused_files(theme: Theme) -> Iterator[str]:
                     f"{kind}/{name} is not used: the theme has no file of that name, and nothing "
                     "names it." + "".join(f" Did you mean {other}?" for other in advice)
                 )
+
+
+def unused_logos(theme: Theme, pages: Iterable[str]) -> Iterator[str]:
+    """A note for each image that is named like a logo or an icon, and that nothing shows."""
+    light = [name for name in LOGOS if name in theme.static][:1]
+    dark = [name for logo in LOGOS if (name := logo.replace(".", "-dark.")) in theme.static][:1]
+    used = {ICON, *light, *(dark if light else ())}
+    sheets = (path for name, path in theme.static.items() if name.lower().endswith(".css"))
+    own = (path for path in theme.templates.values() if path.parent != packaged(TEMPLATES))
+    sources = [*pages, *(path.read_text("utf-8", "replace") for path in (*own, *sheets))]
+    for name in theme.static:
+        if (
+            _LIKE_A_LOGO.fullmatch(name)
+            and name not in used
+            and not any(name in s for s in sources)
+        ):
+            yield (
+                f"static/{name} is not used. The theme takes {ICON}, and the first of "
+                f"{', '.join(LOGOS)}, with the likes of logo-dark.svg beside it, all in lower case."
+            )
 
 
 def is_plain_name(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Collections, the findings page, and what listings say of a record."""
 
+import json
 import re
 from xml.etree import ElementTree
 
@@ -12,7 +13,8 @@ from pith_mirror.site.views import paging
 from ..support import field
 from ..support.arxiv import snapshot_line, snapshot_of
 from ..support.field import CLEAN, CORRECTED, FLAGGED, RECEIPT, SECOND_VERSION, checked, numbered
-from ..support.project import BASE_URL, Project
+from ..support.hosts import file_host
+from ..support.project import BASE_URL, REPOSITORY, Project
 from ..support.rebuilds import equals_a_clean_build, rendered_by_build
 from ..support.signer import SIGNER
 from ..support.syncing import sync_report
@@ -61,6 +63,72 @@ def test_a_collection_has_a_page_that_home_links_to(built):
 
 def test_a_bibliography_gives_the_watchlists_keys_to_the_latest_versions(built):
     assert keys(built, OURS) == [f"pith:{CLEAN.suffix}", "clean2024", "flagged:2024"]
+
+
+def test_a_visitor_and_a_crawler_are_led_to_all_that_the_mirror_has(built):
+    def bars(route):
+        pattern = r'>([\w ]+)</\w+> <span class="meta">(\d+)</span>\n<svg.*?width="(.*?)%"'
+        return re.findall(pattern, built.text(route + "index.html"))
+
+    assert f'href="../{OURS}"' in built.text("browse/index.html")
+    assert "2 records flagged" in built.text("index.html")
+    for route in (OURS, "browse/findings/", "status/changes/"):
+        assert f'href="./{route}"' in built.text("index.html")
+        assert f"<loc>{BASE_URL}{route}</loc>" in built.text("sitemap.xml")
+    assert bars("browse/") == [("2024", "5", "100.0"), ("2023", "1", "20.0")]
+    assert bars("browse/findings/") == [
+        (label, "2", "100.0") for label in ("Flagged", "No findings", "Not checked")
+    ]
+
+
+def test_a_corrected_paper_does_not_read_as_clean(mirror):
+    correction = SIGNER.event(CLEAN, "correction", {"statement": "A sign was wrong."})
+    mirror.add(SIGNER.bundle(CLEAN, [correction]))
+    build(mirror)
+    assert entries(mirror, "")[CLEAN.suffix].endswith("2024-01-02 Pith reports 1 correction")
+    assert 'No findings</span> <span class="meta">0<' in mirror.text("browse/findings/index.html")
+    assert "corrected    [1 correction]" in mirror.run("list").stdout
+
+
+def test_an_empty_watchlist_gets_a_note_and_counts_as_no_entry(mirror):
+    mirror.write("ours.bib", "")
+    mirror.configure('[[collection]]\nname = "x"\nwatchlist = "ours.bib"')
+    assert "The watchlist of the collection 'x' holds no entry." in build(mirror).notes
+    assert "left out" not in mirror.text("browse/collection/x/index.html")
+
+
+def test_papers_json_has_the_rows_of_list_with_their_keys_and_pages(built):
+    listed = built.run("list", "--format", "jsonl", "--collection", "our-papers").stdout
+    rows = list(map(json.loads, listed.splitlines()))
+    assert built.json(OURS + "papers.json") == [
+        row | {"key": key, "url": f"pith/{row['id']}/"}
+        for row, key in zip(rows, keys(built, OURS), strict=True)
+    ]
+
+
+def test_the_bibliography_downloads(built, page):
+    with file_host(built.site) as host:
+        page.goto(host.url + OURS)
+        with page.expect_download() as download:
+            page.click("text=Download as BibTeX")
+        assert download.value.path().read_text() == built.text(OURS + "papers.bib")
+
+
+def test_the_manuals_snippet_shows_a_collection_on_another_site(mirror, page):
+    mirror.add(*map(SIGNER.bundle, (field.UNCHECKED, CLEAN)))
+    mirror.configure('[[collection]]\nname = "GPU work"\nyears = [2024]')
+    build(mirror)
+    manual = (REPOSITORY / "docs/collections.md").read_text()
+    snippet = re.search("```html\n(.*?)```", manual, re.S)[1]
+    with file_host(mirror.site) as host:
+        snippet = snippet.replace("https://example.org/lab/", host.url)
+        mirror.write("_site/group/index.html", snippet)
+        page.goto(host.url + "group/")
+        page.wait_for_selector("#papers a")
+        titles = ["Paper 2", '=HYPERLINK("x"), and α <b>']
+        assert page.locator("#papers a").all_inner_texts() == titles
+        page.click("text=Paper 2")
+        assert page.url == f"{host.url}pith/{CLEAN.suffix}/"
 
 
 def test_a_collection_has_its_own_feed(built):
@@ -192,7 +260,7 @@ def test_a_change_renders_only_the_pages_that_show_it(mirror, monkeypatch):
     lists = ("year/2024/", "category/cs.dc/2024/", "collection/x/")
     files = {"collection/x/papers.bib", "collection/x/papers.json", "collection/x/feed.xml"}
     last_pages = {f"{route}page-4/" for route in lists}
-    counting = {"", "category/cs.dc/", "collection/x/"}
+    counting = {"", "category/cs.dc/", "collection/x/", "findings/"}
     assert lists_rendered(SIGNER.bundle(numbered(20))) == counting | last_pages | files
     worsened = SIGNER.bundle(checked(2, "critical"), built_at=LATER)
     assert lists_rendered(worsened) == {*lists, "findings/"} | files

@@ -102,6 +102,56 @@ def test_front_matter_orders_the_navigation_or_keeps_a_page_out():
     assert [link.label for link in links] == ["C", "B", "A", "E"]
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("<!-- secret -->\n# A\n\nb <!-- secret --> c", "A b c"),
+        ("a\n<!-- secret\n\n```\nsecret\n-->\n\n<!-- secret --> b", "a b"),
+        ("a <!-- secret\n\n# secret `b` --> c", "a c"),
+        ("- a\n  <!-- secret -->\n- b\n\n> c <!-- secret -->", "a b c"),
+        ("|a|\n|-|\n<!-- |secret| -->\n|b <!-- secret|x -->|", "a b"),
+        ("a[^1]\n\n[^1]: b\n\n    <!-- secret -->", "a[1] b ↩︎"),
+        ("`<!--` a <!-- secret --> \\<!-- b -->", "<!-- a <!-- b -->"),
+        ("```\n<!-- a\n```\n<!-- secret -->\n\n    <!-- b -->", "<!-- a <!-- b -->"),
+        ("<b>a</b> <!--> b", "<b>a</b> b"),
+    ],
+)
+def test_a_comment_is_not_published_unless_it_is_code(text, shown):
+    page = rendered("a.md", text)
+    assert (page.body.striptags(), page.problems) == (shown, [])
+
+
+def test_a_comment_that_is_never_closed_hides_the_rest_and_is_named():
+    page = rendered("a.md", "a\n\n<!-- secret ->\n\nb")
+    assert page.body.striptags() == "a"
+    assert "a comment has no -->" in page.problems[0]
+
+
+def test_bare_addresses_are_links_and_a_footnote_leads_both_ways():
+    text = "See https://example.org/a, www.example.org/b. Write to a@example.org on setup.py.[^n]"
+    body = rendered("a.md", f"{text}\n\n[^n]: See [the status](/status/).").body
+    assert re.findall('href="(.*?)"', body) == [
+        *("https://example.org/a", "https://www.example.org/b", "mailto:a@example.org"),
+        *("#fn1", "../status/", "#fnref1"),
+    ]
+    assert re.findall('id="(.*?)"', body) == ["fnref1", "fn1"]
+
+
+@pytest.mark.parametrize(
+    ("files", "unused"),
+    [
+        ("logo.jpeg Logo.PNG favicon.ico", "Logo.PNG favicon.ico logo.jpeg"),
+        ("logo.png logo.svg logo-dark.webp icon.svg logo-funder.png", "logo.png"),
+        ("logo-dark.svg logo.gif", "logo-dark.svg"),
+    ],
+)
+def test_a_logo_that_nothing_shows_is_named(mirror, files, unused):
+    for name in files.split():
+        mirror.write(f"static/{name}", "")
+    mirror.write("content/pages/a.md", "![](/static/logo.gif)" * ("logo.gif" in files))
+    assert [note.split()[0] for note in notes(mirror)] == [f"static/{n}" for n in unused.split()]
+
+
 def test_each_heading_has_an_id_of_its_own():
     page = rendered("a.md", "# Größe & Co.\n## Main\n## A\n## A-1\n### A\n## ?")
     assert re.findall(' id="(.*?)"', page.body) == "größe--co main-1 a a-1 a-2 section".split()

@@ -200,8 +200,13 @@ def test_a_large_sitemap_is_split(mirror, monkeypatch):
     pith_mirror.build(mirror.folder, base_url=BASE_URL, search=False, jobs=1)
     parts = locations(mirror.text("sitemap.xml"))
     urls = [locations(mirror.text(part.removeprefix(BASE_URL))) for part in parts]
-    assert [len(part) for part in urls] == [4, 10, 10, 5]
-    assert len({url for part in urls for url in part}) == 29
+    assert [len(part) for part in urls] == [6, 10, 10, 5]
+    assert len({url for part in urls for url in part}) == 31
+    assert parts == [f"{BASE_URL}sitemaps-{number}.xml" for number in range(4)]
+    assert [locations(mirror.text(f"sitemaps/{number}.xml")) for number in range(4)] == urls
+    monkeypatch.undo()
+    pith_mirror.build(mirror.folder, base_url=f"{BASE_URL}moved/", search=False, jobs=1)
+    assert [path.name for path in mirror.site.glob("sitemap*")] == ["sitemap.xml"]
 
 
 def test_the_lean_profile_keeps_four_files_a_record(mirror):

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from ...catalog.listings import flagged
+from ...catalog.listings import flagged, integrity_counts
 from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
-from ..views.common import listed
+from ..views.common import Link, listed
 from ..views.paging import ListPage, pages_of, unit_showing
+
+BARS = ("Flagged", "No findings", "Not checked")
 
 
 class Findings(Family):
@@ -25,13 +27,18 @@ class Findings(Family):
         page = self._pages[unit]
         records = [listed(self.site.catalog.record(suffix)) for suffix in page.suffixes]
         yield self.site.templates.page(
-            "findings.html", page.own_route, listing=page, records=records
+            "findings.html", page.own_route, listing=page, records=records, bars=self._bars(page)
         )
 
     @cached_property
     def _pages(self) -> dict[str, ListPage]:
         pages = pages_of(routes.FINDINGS, flagged(self.site.catalog))
-        return {unit_showing(page.own_route, page): page for page in pages}
+        return {unit_showing(page.own_route, (page, self._bars(page))): page for page in pages}
+
+    def _bars(self, page: ListPage) -> list[Link]:
+        """Only the first page has them, so that a new record leaves the others as they are."""
+        counts = integrity_counts(self.site.catalog) if page.number == 1 else ()
+        return [Link(label, "", count) for label, count in zip(BARS, counts, strict=False)]
 
 
 FAMILY = Findings

@@ -13,7 +13,7 @@ from ...protocol.verdict import Identity
 from ..family import Family, Files
 from ..inputs import SiteInputs
 from ..views.categories import category_name
-from ..views.common import Link, listed
+from ..views.common import Link, collection_links, listed
 from ..views.paging import on_page, page_at, page_count
 
 LATEST_IN_CATEGORY = 10
@@ -39,6 +39,9 @@ class Listings(Family):
         # The pages of a listing are rendered one after another.
         self._members = lru_cache(maxsize=1)(lambda *key: in_listing(site.catalog, *key))
 
+    def depends_on(self) -> object:
+        return super().depends_on(), collection_links(self.site.collections)
+
     def units(self) -> Iterable[str]:
         return self._listings
 
@@ -62,7 +65,11 @@ class Listings(Family):
         if unit == routes.BROWSE:
             fronts = (other for other in self._listings.values() if not other.year)
             categories = [front.category for front in fronts if front.category]
-            yield page("browse.html", unit, categories=categories, years=listing.years)
+            values = {
+                "years": listing.years,
+                "collections": collection_links(self.site.collections),
+            }
+            yield page("browse.html", unit, categories=categories, **values)
             return
         if listing.year:
             members = self._members(

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
+from ...catalog.listings import integrity_counts
 from ...catalog.schema import Changes
 from ...format import routes
 from ...format.endpoints import mirror_manifest
 from ...protocol.canonical import compact
 from ..family import Family, Files
-from ..views.common import Link, listed
+from ..views.common import Link, collection_links, listed
 
 HOME_ENTRIES = 10
 
@@ -33,6 +34,7 @@ class Overview(Family):
             records=list(map(listed, self.site.catalog.newest_editions(HOME_ENTRIES))),
             introduction=Markup(self._introduction()),
             collections=self._collections(),
+            flagged=integrity_counts(self.site.catalog).flagged,
         )
         key = site.pith_keys[-1].as_object() if site.pith_keys else None
         if key:
@@ -45,10 +47,7 @@ class Overview(Family):
         return "".join(page.body for page in self.site.pages if page.route == routes.HOME)
 
     def _collections(self) -> list[Link]:
-        return [
-            Link(item.name, routes.collection(item.slug), description=item.description)
-            for item in self.site.collections
-        ]
+        return collection_links(self.site.collections)
 
 
 FAMILY = Overview

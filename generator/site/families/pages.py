@@ -7,7 +7,7 @@ from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 from ..markdown.links import LinkChecker, destination, references_in
-from ..theme import unused_files
+from ..theme import unused_files, unused_logos
 
 # Any other file goes online only if a page links to it, since it may be a private draft.
 ALWAYS_PUBLISHED = (".avif", ".gif", ".jpeg", ".jpg", ".pdf", ".png", ".svg", ".webp")
@@ -38,6 +38,7 @@ class Pages(Family):
         links = LinkChecker(self.site.pages, self.site.values.base_url, exists)
         notes = [*self._page_notes(links), *self._frame_notes(links)]
         notes += unused_files(self.site.theme)
+        notes += unused_logos(self.site.theme, self.site.page_sources.texts.values())
         # A file's name need not be UTF-8, but a note must be.
         return [n.encode(errors="surrogateescape").decode(errors="backslashreplace") for n in notes]
 

@@ -9,7 +9,14 @@ from ...format import routes
 from ..family import Family, Files
 
 MOST_URLS = 50_000
-FIXED_PAGES = (routes.HOME, routes.BROWSE, routes.VERIFY, routes.STATUS)
+FIXED_PAGES = (
+    routes.HOME,
+    routes.BROWSE,
+    routes.FINDINGS,
+    routes.VERIFY,
+    routes.STATUS,
+    routes.CHANGES,
+)
 
 
 class Sitemap(Family):
@@ -31,14 +38,18 @@ class Sitemap(Family):
             yield page("sitemap.xml", unit, urls=chain(self._pages(), self._records(0)))
             return
         parts = [self._pages(), *map(self._records, range(0, records, MOST_URLS))]
-        addresses = [f"sitemaps/{number}.xml" for number in range(len(parts))]
-        for address, urls in zip(addresses, parts, strict=True):
-            yield page("sitemap.xml", address, urls=urls)
+        # A sitemap may list only what is in its own folder, so the parts are at the root.
+        addresses = [f"sitemaps-{number}.xml" for number in range(len(parts))]
+        for number, (address, urls) in enumerate(zip(addresses, parts, strict=True)):
+            _, data = page("sitemap.xml", address, urls=urls)
+            yield address, data
+            yield f"sitemaps/{number}.xml", data  # Where crawlers found it before 1.2.
         yield page("sitemap-index.xml", unit, parts=addresses)
 
     def _pages(self) -> Iterator[tuple[str, str]]:
         written = (page.route for page in self.site.pages)
-        return ((route, "") for route in dict.fromkeys((*FIXED_PAGES, *written)))
+        collections = (routes.collection(item.slug) for item in self.site.collections)
+        return ((route, "") for route in dict.fromkeys((*FIXED_PAGES, *collections, *written)))
 
     def _records(self, skip: int) -> Iterator[tuple[str, str]]:
         for suffix, built in build_times(self.site.catalog, skip=skip, count=MOST_URLS):

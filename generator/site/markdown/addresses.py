@@ -49,6 +49,7 @@ def attachment_routes(names: Iterable[str], pages: Iterable[str]) -> dict[str, s
     granted = {}
     for name, route in wanted.items():
         is_reserved = route.lower().partition("/")[0] in (*routes.RESERVED_NAMES, *_ROOT_FILES)
+        is_reserved |= bool(re.fullmatch(routes.SITEMAP_PART, route.lower()))
         if is_plain_name(route) and not is_reserved and route.lower() not in taken:
             taken.add(route.lower())
             granted[name] = route

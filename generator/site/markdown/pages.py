@@ -92,10 +92,11 @@ def navigation(pages: list[Page]) -> list[Link]:
 
 
 def _render(name: str, route: str, text: str, targets: dict[str, str]) -> Page:
-    from markdown_it import MarkdownIt  # Slow to import, and an idle build does not need it.
+    from .parsing import markdown_parser, without_comments
 
     settings, text, problems = split_front_matter(text)
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    text, unclosed = without_comments(text)
+    markdown = markdown_parser()
     tokens = markdown.parse(text)
     headings = [_Heading(*tokens[n : n + 3]) for n, t in enumerate(tokens) if _opens_heading(t)]
     main_headings = [heading for heading in headings if heading.opening.tag == "h1"]
@@ -120,7 +121,7 @@ def _render(name: str, route: str, text: str, targets: dict[str, str]) -> Page:
         settings=settings,
         ids=ids,
         references=references,
-        problems=problems,
+        problems=problems + unclosed,
     )
 
 

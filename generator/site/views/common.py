@@ -8,6 +8,7 @@ from ...catalog.queries import Record
 from ...format import routes
 from ...format.index import Profile
 from ...format.page.summary import FindingsSummary, flags_of
+from ...lists.collections import Collection
 from ...protocol.identifiers import ORIGIN
 from ...protocol.keys import Key
 from ...version import VERSION
@@ -72,6 +73,13 @@ class Listed(NamedTuple):
     @property
     def category_label(self) -> str:
         return category_label(self.category)
+
+
+def collection_links(collections: Iterable[Collection]) -> list[Link]:
+    return [
+        Link(item.name, routes.collection(item.slug), description=item.description)
+        for item in collections
+    ]
 
 
 def title_of(record: Record) -> Prose:

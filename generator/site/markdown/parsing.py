@@ -1,0 +1,49 @@
+"""The Markdown that pages are written in. It is slow to import, and an idle build needs none."""
+
+import re
+
+from linkify_it.main import Match
+from markdown_it import MarkdownIt
+from mdit_py_plugins.footnote import footnote_plugin
+
+# An escape and a code span are matched too, so that a <!-- in them starts no comment.
+_COMMENT = re.compile(
+    r"\\.|(?<!`)(`++)(?:(?!\n\s*\n).)+?(?<!`)\1(?!`)"
+    r"|(?P<line>^[ \t]*)?(?P<comment><!--)(?:-?>|.*?(?:-->|(?P<unclosed>\Z)))"
+    r"(?(line)(?:[ \t]*\n)?)",
+    re.DOTALL | re.MULTILINE,
+)
+_AFTER_WWW = re.compile(r"^[\w-]+(\.[\w-]+)+(/[^\s<]*[\w/]|/)?")
+
+
+def markdown_parser() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"html": False, "linkify": True})
+    if linkify := markdown.linkify:
+        # Without a scheme or www, names such as setup.py and policy.md would become links.
+        linkify.set({"fuzzy_link": False})
+        linkify.add("www.", {"validate": _AFTER_WWW, "normalize": _add_scheme})
+    return markdown.enable(["table", "linkify"]).use(footnote_plugin, inline=False)
+
+
+def _add_scheme(_: object, match: Match) -> None:
+    match.url = f"https://{match.url}"
+
+
+def without_comments(text: str) -> tuple[str, list[str]]:
+    """The text less its HTML comments, and any problem. In code, they are text like any other."""
+    if "<!--" not in text:
+        return text, []
+    lines = text.split("\n")
+    for token in MarkdownIt("commonmark").use(footnote_plugin).parse(text):
+        if token.type in ("fence", "code_block") and token.map:
+            block = slice(*token.map)
+            lines[block] = [" " * len(line) for line in lines[block]]
+    kept, start, problems = [], 0, []
+    for match in _COMMENT.finditer("\n".join(lines)):
+        if match["comment"]:
+            is_whole_line = match["line"] is not None and match[0].endswith("\n")
+            kept.append(text[start : match.start(0 if is_whole_line else "comment")])
+            start = match.end()
+        if match["unclosed"] is not None:
+            problems.append("a comment has no -->, so all that follows its <!-- is left out.")
+    return "".join(kept) + text[start:], problems
