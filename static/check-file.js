@@ -1,33 +1,15 @@
 // /verify/: a verdict for each file, and the worst of them overall.
-import { at } from "./documents.js";
 import { FILE_BYTES } from "./limits.js";
-import { banner, checkBytes, hasWarnings, note, report, whileChecking } from "./outcome.js";
-import { element } from "./page.js";
+import { checkBytes, hasWarnings, report, whileChecking } from "./outcome.js";
+import { banner, element, note } from "./page.js";
 
 const WORST_FIRST = { rejected: "rejected", "not-checked": "not checked", "receipt-only": "receipt only", verified: "verified" };
-// A mirror's other files, each by a field that it has. None has a signature over the whole.
-const UNSIGNED_FILES = {
-  state_type: "a record’s state",
-  integrity: "a record’s integrity report or graph snapshot",
-  paper: "a record’s graph snapshot",
-  manifest_type: "a list of mirrors",
-  root_digest: "a mirror’s index",
-  public_key_hex: "a public key",
-};
 
 const input = document.getElementById("file");
 
-function kindOfUnsigned(value) {
-  if (Array.isArray(value)) return at(value[0], "event_type") ? "a record’s list of events" : "";
-  return Object.entries(UNSIGNED_FILES).find(([field]) => at(value, field) !== null)?.[1];
-}
-
 async function verdictOn(file) {
   const verdict = await checkBytes(() => file.slice(0, FILE_BYTES + 1).arrayBuffer());
-  const kind = kindOfUnsigned(verdict.otherJson);
-  if (!kind) return verdict;
-  const reason = `This looks like ${kind}, which is not signed as a whole. Check a record’s bundle.json instead: its page offers it as “Signed bundle”.`;
-  return { status: "not-checked", reason, checks: [] };
+  return verdict.isUnsigned ? { status: "not-checked", reason: `${verdict.checks.at(-1).detail.replace("this", "This")}.`, checks: [] } : verdict;
 }
 
 function overall(statuses, worst, hasWarning) {

@@ -1,16 +1,46 @@
-// The verifier is loaded on demand, since most readers only read.
-const [button, copy, entry] = ["check", "copy", "bibtex"].map((id) => document.getElementById(id));
+// The buttons of a record's page. The verifier is loaded on demand, since most readers only read.
+import { banner, element, note } from "./page.js";
+
+const TIME_LIMIT_SECONDS = 30;
+const [button, copy, entry, outcome] = ["check", "copy", "bibtex", "outcome"].map((id) => document.getElementById(id));
+const ownBanner = document.getElementById("banner") ?? document.querySelector("main .verdict");
+const ownLanguage = document.documentElement.lang;
+
+let shownBanner = ownBanner;
+let isChecking = false;
+
+function showBanner(next) {
+  shownBanner?.replaceWith(next);
+  shownBanner = next;
+}
+
+// The top of the page must not go on saying what the check could not confirm.
+function showDoubt({ tone, headline, reason }) {
+  const doubt = banner(tone, headline, ` ${reason} `);
+  doubt.append(element("a", { href: "#outcome" }, "See the check"));
+  showBanner(Object.assign(doubt, { id: "banner" }));
+}
 
 async function check() {
-  const outcome = document.getElementById("outcome");
+  if (isChecking) return;
+  isChecking = true;
+  showBanner(ownBanner);
   delete outcome.dataset.status;
+  outcome.replaceChildren(note("Checking…"));
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(new Error(`The mirror did not answer within ${TIME_LIMIT_SECONDS} seconds.`)), 1000 * TIME_LIMIT_SECONDS);
+  const timedOut = new Promise((_, reject) => { limit.signal.onabort = reject; });
   try {
-    const { showRecordOutcome } = await import("./record-outcome.js");
-    await showRecordOutcome(button.dataset.file);
+    const { showRecordOutcome } = await Promise.race([import("./record-outcome.js"), timedOut]);
+    await showRecordOutcome(button.dataset.file, { signal: limit.signal, ownLanguage, showDoubt });
   } catch {
-    outcome.textContent = "Not checked: the verifier could not be loaded.";
+    const reason = "The verifier could not be loaded. Reload the page to try again.";
+    showDoubt({ tone: "caution", headline: "Not confirmed.", reason });
+    outcome.replaceChildren(banner("caution", "Not checked.", ` ${reason}`));
     outcome.dataset.status = "not-checked";
   }
+  clearTimeout(timer);
+  isChecking = false;
 }
 
 async function copyEntry() {

@@ -7,6 +7,7 @@ const BLOCKS = new Set(("html body main article section header footer aside nav 
 // Any other element may hide text, strike it out or stand in for it.
 const PLAIN = new Set([...BLOCKS, ..."a span strong em b i code small time cite mark wbr math".split(" ")]);
 const HIDING_STYLE = /display\s*:\s*none|visibility|opacity|clip|transparent|line-through|absolute|text-indent|(?:font-size|height)\s*:\s*0(?!\.?\d)/i;
+const NOT_DRAWN = "mphantom, annotation, annotation-xml, maction, mspace";
 const SMALLEST_PIXELS = 4;
 
 export const textOf = ({ parts }) => singleSpaced(parts.map((part) => (typeof part === "string" ? part : "\ufffc")).join(""));
@@ -36,7 +37,7 @@ function gather(node, mark) {
   } else if (node.nodeType !== Node.ELEMENT_NODE) {
     mark.isHidden = true;
   } else if (node.localName === "math") {
-    mark.parts.push({ source: node.getAttribute("data-tex") ?? "" });
+    mark.parts.push({ source: node.getAttribute("data-tex") ?? "", texts: drawnTexts(node) });
     mark.isHidden ||= hides(node) || [...node.querySelectorAll("*")].some(hasHidingAttribute);
   } else {
     const gap = BLOCKS.has(node.localName) ? " " : "";
@@ -45,6 +46,11 @@ function gather(node, mark) {
     for (const child of node.childNodes) gather(child, mark);
     mark.parts.push(gap);
   }
+}
+
+function drawnTexts(node) {
+  if (node.nodeType === Node.TEXT_NODE) return [node.data];
+  return node.matches?.(NOT_DRAWN) ? [] : [...node.childNodes].flatMap(drawnTexts);
 }
 
 function hasHidingAttribute(element) {

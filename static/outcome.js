@@ -1,5 +1,5 @@
 // Running the verifier for a page, and showing each step.
-import { element } from "./page.js";
+import { banner, element, note } from "./page.js";
 import { verify } from "./verifier.js";
 
 const listed = (name) => Array.from(document.querySelectorAll(`[data-${name}]`), (item) => item.dataset[name]);
@@ -38,11 +38,6 @@ export function report(verdict, headline = headlineOf(verdict)) {
 }
 
 export const hasWarnings = ({ checks }) => checks.some(({ outcome }) => outcome === "warning");
-export const note = (text) => element("p", { className: "note" }, text);
-
-export function banner(tone, headline, rest = "") {
-  return element("p", { className: `verdict ${tone}` }, element("strong", {}, headline), rest);
-}
 
 function headlineOf(verdict) {
   const { status, reason, revokedKey } = verdict;

@@ -1,12 +1,14 @@
 // Comparing a marked page with its signed file, as in the generator's format/page/check.py.
 import { singleSpaced } from "./canonical.js";
+import { draws } from "./drawn-formula.js";
 import { factsOf, signedFile } from "./facts.js";
 import { readMarks, textOf } from "./marks.js";
 import { groupedBy } from "./merge.js";
 import { paperFacts } from "./paper-facts.js";
-import { readsAs } from "./shown-text.js";
+import { readsAs, readSoFar } from "./shown-text.js";
 
 const MARKS_VERSION = "1";
+const [WORDS_BEFORE, WORDS_AFTER] = [3, 6];
 const UNSIGNED = ["journal", "publisher-doi"];
 
 // A build shows each control character as U+FFFD.
@@ -14,22 +16,29 @@ const asWritten = (text) => text.replace(/[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uf
 const signedText = ({ form, text }) => singleSpaced(form === "plain" ? asWritten(text) : text);
 const failed = (name, detail, signed = "") => ({ name, outcome: "failed", detail, signed });
 
-// The checks of this page, and whether they cover its text.
-export async function checkPage(verdict, file) {
-  const addressed = /\/pith\/([a-z2-7]{26})\/[^/]*$/i.exec(location.pathname)?.[1].toUpperCase() ?? verdict.suffix;
-  const checks = [addressed === verdict.suffix
-    ? { name: "this-record", outcome: "passed", detail: "The file is this page’s record" }
-    : failed("this-record", "the file is another record’s")];
-  if (!document.querySelector(`[data-marks="${MARKS_VERSION}"]`)) return { checks, isMarked: false };
+export const isMarked = () => Boolean(document.querySelector(`[data-marks="${MARKS_VERSION}"]`));
 
+export function recordCheck(verdict) {
+  const addressed = /\/pith\/([a-z2-7]{26})\/[^/]*$/i.exec(location.pathname)?.[1].toUpperCase() ?? verdict.suffix;
+  return addressed === verdict.suffix
+    ? { name: "this-record", outcome: "passed", detail: "The file is this page’s record" }
+    : failed("this-record", "the file is another record’s");
+}
+
+// The checks of a marked page's text.
+export async function checkPage(verdict, file) {
   const marks = byName(readMarks());
   const expected = [...(await factsOf(verdict)), ...(await paperFacts(verdict, marks))];
   const facts = groupedBy(expected.filter(signedText), ({ name }) => name);
   const unsigned = verdict.merged ? UNSIGNED : [...UNSIGNED, "authors", "abstract"];
   const failures = [];
+  const isAbstractUnsigned = marks.has("whole-abstract") && !facts.has("whole-abstract");
+  // The page had no call to show the excerpt as well.
+  if (isAbstractUnsigned) for (const name of ["abstract", "abstract-note"]) facts.delete(name);
   for (const name of new Set([...facts.keys(), ...marks.keys()])) {
     const shown = marks.get(name) ?? [];
-    const problem = firstProblem(facts.get(name) ?? [], shown);
+    const problem = isAbstractUnsigned && name === "whole-abstract"
+      ? unsignedAbstract(verdict, shown[0]) : firstProblem(facts.get(name) ?? [], shown);
     if (problem) failures.push(failed(`${name}-shown`, `${name.replaceAll("-", " ")}: ${problem.detail}`, problem.signed));
     if (!problem && unsigned.includes(name)) continue;
     for (const element of shown.flatMap(({ elements }) => elements)) element.dataset.compared = problem ? "differs" : "same";
@@ -38,7 +47,7 @@ export async function checkPage(verdict, file) {
     failures.push(failed("signed-file-shown", "the button or the links do not lead to this record’s own files"));
   }
   const passed = { name: "page", outcome: "passed", detail: "The page’s marked text, now underlined, agrees with the file, and nothing is missing" };
-  return { checks: [...checks, ...(failures.length ? failures : [passed])], isMarked: true };
+  return failures.length ? failures : [passed];
 }
 
 function byName(pageMarks) {
@@ -67,13 +76,32 @@ function firstProblem(facts, marks) {
       if (JSON.stringify(mark.links) !== JSON.stringify(fact.link ? [fact.link] : [])) {
         return { detail: "a link leads elsewhere", signed: `${signed}, with ${fact.link ? `a link to ${fact.link}` : "no link"}` };
       }
+      const misdrawn = mark.parts.find(({ source, texts }) => texts && !draws(source, texts));
+      if (misdrawn) return { detail: `the page draws “${misdrawn.texts.join("")}” for “${misdrawn.source}”` };
     } else if (marks.length > facts.length) {
       return { detail: `the page shows “${textOf(mark).slice(0, 200)}”, which the signed file lacks` };
     } else {
-      return { detail: marks.length < facts.length ? "the page lacks what the file holds" : "the page differs from the file", signed };
+      return marks.length < facts.length ? { detail: "the page lacks what the file holds", signed } : difference(fact, mark);
     }
   }
   return null;
+}
+
+// Only a hash of it is signed, so the place can be told only within the excerpt.
+function unsignedAbstract({ abstract }, mark) {
+  const typed = singleSpaced(mark.typed || textOf(mark));
+  if (typed.startsWith(singleSpaced(abstract))) return { detail: "the abstract lacks the signed hash, and differs after the excerpt in the file" };
+  return difference({ form: "plain", text: abstract }, { parts: [typed] });
+}
+
+function difference(fact, mark) {
+  const [start, ...rests] = fact.form === "plain" ? ["", signedText(fact), textOf(mark)] : readSoFar(fact.text, mark.parts, fact.form === "flat");
+  const [signed, shown] = rests.map((rest) => singleSpaced(start + rest).split(" "));
+  const unlike = signed.findIndex((word, place) => word !== shown[place]);
+  const place = unlike < 0 ? signed.length : unlike;
+  const [first, end] = [Math.max(place - WORDS_BEFORE, 0), place + WORDS_AFTER];
+  const around = (words) => `“${first ? "… " : ""}${words.slice(first, end).join(" ")}${end < words.length ? " …" : ""}”`;
+  return { detail: `the page has ${around(shown)} where the signed file has ${around(signed)}` };
 }
 
 function readsAlike(fact, mark) {

@@ -3,7 +3,7 @@ import { singleSpaced } from "./canonical.js";
 import * as tex from "./tex-syntax.js";
 
 const READINGS = 64;
-const SIGNS_PER_MACRO = 3;
+export const SIGNS_PER_MACRO = 3;
 
 const raw = String.raw;
 const FORMULA_MARK = "\0";
@@ -43,6 +43,15 @@ const STYLE = new RegExp(`^${tex.STYLE}`, "u");
 // also be spelled in plain text, as in a tab's title.
 export function readsAs(signed, shown, flattened = false) {
   return new Reading(shown, flattened).accountsFor(signed);
+}
+
+// Of texts that differ: the start that reads alike, the rest as signed, and the rest as shown.
+export function readSoFar(signed, shown, flattened) {
+  const [reading, source] = [new Reading(shown, flattened), normalized(signed)];
+  reading.accountsFor(signed);
+  const [position, offset] = reading.reached;
+  const rest = reading.text.map((sign, place) => reading.formulas.get(place) ?? sign).slice(offset);
+  return [source.slice(0, position), source.slice(position), rest.join("")];
 }
 
 const withoutControls = (text) => text.replace(/[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]/g, "\ufffd");
@@ -89,6 +98,7 @@ class Reading {
       if (character === FORMULA_MARK) this.formulas.set(offset, sources[this.formulas.size]);
     });
     this.flattened = flattened;
+    this.reached = [0, 0];
   }
 
   accountsFor(signed) {
@@ -98,10 +108,15 @@ class Reading {
     const forms = source.includes("`") ? QUOTED_PROSE_FORMS : PROSE_FORMS;
     let offsets = [0];
     for (const [prose, formula] of tex.splitAtFormulas(source)) {
-      for (const piece of prose.matchAll(PROSE_PIECE)) offsets = this.afterPiece(offsets, piece, forms, this.text);
-      if (formula) offsets = this.afterFormula(offsets, formula);
+      for (const piece of prose.matchAll(PROSE_PIECE)) offsets = this.noted(piece[0], this.afterPiece(offsets, piece, forms, this.text));
+      if (formula) offsets = this.noted(formula, this.afterFormula(offsets, formula));
     }
     return offsets.includes(this.text.length);
+  }
+
+  noted(source, offsets) {
+    if (offsets.length) this.reached = [this.reached[0] + source.length, Math.max(...offsets)];
+    return offsets;
   }
 
   afterFormula(offsets, formula) {

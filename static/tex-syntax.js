@@ -3,7 +3,7 @@ export const TEX_CHARACTERS = 20000;
 const FORMULA_CHARACTERS = 1000;
 
 const raw = String.raw;
-const table = (entries) => new Map(entries.split(" ").map((entry) => [entry.slice(0, -1), entry.at(-1)]));
+export const table = (entries) => new Map(entries.split(" ").map((entry) => [entry.slice(0, -1), entry.at(-1)]));
 
 const ACCENTS = table("`\u0300 '\u0301 ^\u0302 ~\u0303 =\u0304 u\u0306 .\u0307 \"\u0308 r\u030a H\u030b v\u030c d\u0323 c\u0327 k\u0328 b\u0331");
 export const LETTERS = table("ssß oø OØ lł LŁ aaå AAÅ aeæ AEÆ oeœ OEŒ iı");

@@ -8,6 +8,17 @@ import { importKeys, signer } from "./keys.js";
 import { EVENTS } from "./limits.js";
 import { CREATED, merge, replay, SNAPSHOT } from "./merge.js";
 
+// A mirror's other files, each by fields that it has. None has a signature over the whole.
+const UNSIGNED_FILES = {
+  "a record's state": ["state_type", "state_sha256", "pith_number"],
+  "a record's list of events": ["event_type", "subject_pith_number"],
+  "a record's graph snapshot": ["paper", "source", "claims", "verdict"],
+  "a record's integrity report": ["integrity", "arxiv_id", "pith_number"],
+  "a list of mirrors": ["manifest_type", "mirrors"],
+  "a mirror's index": ["root_digest", "shards"],
+  "a public key": ["public_key_hex", "fingerprint_sha256_hex"],
+};
+
 // Throws only when nothing could be decided, as in a browser without Ed25519.
 // Unless it is rejected, a verdict has the file as `signed`, and for a bundle its events as `merged`.
 export async function verify(bytes, hexKeys, revoked = []) {
@@ -19,7 +30,7 @@ export async function verify(bytes, hexKeys, revoked = []) {
     const value = parse(bytes);
     begin("shape", "It has the fields of a known version of the format");
     const kind = kindOf(value);
-    if (!kind) throw Object.assign(new Rejection("neither a Pith bundle nor a Pith record"), { otherJson: value });
+    if (!kind) throw otherJson(value);
     requireShape(value, kind);
     const { advisories = [], paper, ...found } = await (kind === "bundle" ? checkBundle : checkRecord)(value, keyring, begin);
     const source = at(value, "canonical_record", "source");
@@ -30,12 +41,20 @@ export async function verify(bytes, hexKeys, revoked = []) {
     return { checks: [...checks, ...advisories], signed: value, title, authors, abstract, ...identity, ...found };
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
-    const { message, unknownKey, revokedKey, otherJson } = error;
+    const { message, unknownKey, revokedKey, isUnsigned } = error;
     const advice = `. It claims the key ${unknownKey}. If you have checked elsewhere that this key is Pith’s, ` +
       "pass it to pith-mirror verify with --trust-key. A mirror pins it with trust.pith_keys";
     Object.assign(checks.at(-1), { outcome: "failed", detail: message + (unknownKey ? advice : "") });
-    return { status: "rejected", checks, revokedKey, otherJson };
+    return { status: "rejected", checks, revokedKey, isUnsigned };
   }
+}
+
+function otherJson(value) {
+  const first = Array.isArray(value) ? value[0] : value;
+  const [kind] = Object.entries(UNSIGNED_FILES).find(([, fields]) => first instanceof Map && fields.every((field) => first.has(field))) ?? [];
+  if (!kind) return new Rejection("neither a Pith bundle nor a Pith record");
+  const detail = `this looks like ${kind}, which is not signed by itself. Check a record's bundle.json, which its page offers as "Signed bundle"`;
+  return Object.assign(new Rejection(detail), { isUnsigned: true });
 }
 
 async function checkBundle(bundle, keyring, begin) {

@@ -40,6 +40,17 @@ BUNDLE_STEPS = (
 )
 RECORD_STEPS = ("json", "shape", "canonical-hash", "identifier", "receipt", "title", "copies")
 
+# A mirror's other files, each by fields that it has. None has a signature over the whole.
+_UNSIGNED_FILES = {
+    "a record's state": {"state_type", "state_sha256", "pith_number"},
+    "a record's list of events": {"event_type", "subject_pith_number"},
+    "a record's graph snapshot": {"paper", "source", "claims", "verdict"},
+    "a record's integrity report": {"integrity", "arxiv_id", "pith_number"},
+    "a list of mirrors": {"manifest_type", "mirrors"},
+    "a mirror's index": {"root_digest", "shards"},
+    "a public key": {"public_key_hex", "fingerprint_sha256_hex"},
+}
+
 Shape = TypeVar("Shape", BundleShape, RecordShape)
 
 
@@ -59,8 +70,7 @@ def examine(data: bytes, keyring: Keyring) -> Accepted | Rejection:
                 return _bundle(value, published, keyring)
             case "record":
                 return _record(value, keyring)
-        detail = "neither a Pith bundle nor a Pith record"
-        raise _FailedError("shape", detail, RejectionKind.OTHER_JSON)
+        raise _FailedError("shape", _other_json(value), RejectionKind.OTHER_JSON)
     except _FailedError as error:
         steps = BUNDLE_STEPS if type_of(value) == "bundle" else RECORD_STEPS
         passed = _passed(steps[: steps.index(error.step)])
@@ -130,6 +140,17 @@ def _record(record: JsonObject, keyring: Keyring) -> Receipt:
     checks = _passed(RECORD_STEPS)
     verdict = Verdict("receipt-only", checks, rebuilt["pith_number"], key.fingerprint)
     return Receipt.of(rebuilt, compact(rebuilt), verdict)
+
+
+def _other_json(value: Any) -> str:
+    first = value[0] if isinstance(value, list) and value else value
+    for kind, fields in _UNSIGNED_FILES.items():
+        if isinstance(first, dict) and fields <= first.keys():
+            return (
+                f"this looks like {kind}, which is not signed by itself. "
+                'Check a record\'s bundle.json, which its page offers as "Signed bundle"'
+            )
+    return "neither a Pith bundle nor a Pith record"
 
 
 def _json(data: bytes) -> tuple[Any, bytes]:

@@ -7,7 +7,7 @@ from pith_mirror.format.page.check import page_problems
 from pith_mirror.format.page.marks import read_page
 from pith_mirror.protocol.verify import examine
 
-from ..support.doctored import DOCTORED, DOCTORED_CITATIONS, PAPERS, honest_project, swap
+from ..support.doctored import DOCTORED, DOCTORED_CITATIONS, FAILURES, PAPERS, honest_project, swap
 from ..support.project import Project
 
 FULL = PAPERS["full"].suffix
@@ -47,7 +47,9 @@ def test_every_honest_page_passes(project):
 @pytest.mark.parametrize("name", DOCTORED | DOCTORED_CITATIONS)
 def test_a_doctored_page_fails(project, name):
     case = (DOCTORED | DOCTORED_CITATIONS)[name]
-    assert case.fact in problems(project, case.suffix, case.page_of(project))
+    found = problems(project, case.suffix, case.page_of(project))
+    assert FAILURES.get(name, "") in found[case.fact]
+    assert name not in FAILURES or len(found) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,15 @@
 import gzip
+import json
 
 import pith_mirror
 import pytest
 from playwright.sync_api import expect
 
-from ..support.doctored import DOCTORED, PAPERS, honest_project, swap
+from ..support.doctored import DOCTORED, FAILURES, PAPERS, honest_project, swap
+from ..support.drawn_formulas import FAITHFUL, MISDRAWN
 from ..support.hosts import file_host
 from ..support.project import Project
-from ..support.signer import SIGNER, Paper
+from ..support.signer import SIGNER, Paper, Signer, encoded
 
 FULL = PAPERS["full"].suffix
 PHONE = {"width": 360, "height": 740}
@@ -37,7 +39,7 @@ def check(page, host, suffix):
 
 def test_a_pass_says_what_it_left_out_and_underlines_the_rest(page, host):
     assert check(page, host, PAPERS["byline"].suffix) == ("verified", [])
-    expect(page.locator("#outcome")).to_contain_text("TeX source stands for it")
+    expect(page.locator("#outcome")).to_contain_text("beyond its numbers and relations")
     unproven = page.locator("[data-fact]:not([data-compared=same])").all_inner_texts()
     assert unproven == ["J. Examples 1 (2024) 2", "10.5555/a(1)<b>"]
 
@@ -69,6 +71,87 @@ def test_a_failure_shows_the_signed_text_and_replaces_the_banner(page, host, pro
         expect(page.locator("#outcome .failed")).to_contain_text("Author A, Author B")
         expect(page.locator(".verdict.good")).to_have_count(0)
         expect(page.locator("article header .verdict.bad")).to_be_visible()
+
+
+def test_a_failure_points_at_the_words_that_differ(page, host, project):
+    for name, words in FAILURES.items():
+        case = DOCTORED[name]
+        host.overrides[f"pith/{case.suffix}/"] = case.page_of(project)
+        assert check(page, host, case.suffix) == ("rejected", [f"{case.fact}-shown"])
+        expect(page.locator("#outcome .failed")).to_contain_text(words)
+
+
+def test_formulas_are_compared_as_python_compares_them(page, host):
+    page.goto(host.url)
+    script = """async (cases) => {
+        const { draws } = await import("./static/drawn-formula.js");
+        return cases.filter(([formula, drawn]) => draws(formula, drawn.split(" ")));
+    }"""
+    assert list(map(tuple, page.evaluate(script, FAITHFUL + MISDRAWN))) == FAITHFUL
+
+
+def is_in_doubt(page, words):
+    expect(page.locator("#banner.caution")).to_contain_text(words)
+    expect(page.locator(".verdict.good, .verdict.bad")).to_have_count(0)
+
+
+@pytest.mark.parametrize("change", ["edition", "key", "bundle for a receipt"])
+def test_a_page_from_before_a_deploy_asks_to_be_reloaded(page, upstream, change):
+    upstream.add(SIGNER.record() if "receipt" in change else SIGNER.bundle())
+    upstream.build()
+    page.goto(f"{upstream.host.url}pith/{Paper().suffix}/")
+    signer = Signer("new key") if change == "key" else SIGNER
+    upstream.write("new.json", json.dumps(signer.key_object))
+    upstream.write("mirror.toml", 'trust.keys = ["key.json", "new.json"]')
+    upstream.add(signer.bundle(Paper(authors="Author C"), built_at="2026-09-09T00:00:00Z"))
+    upstream.build()
+    assert press(page) == ("not-checked", [])
+    is_in_doubt(page, "This mirror has a newer edition. Reload.")
+    page.reload()
+    assert press(page) == ("verified", [])
+
+
+def test_what_was_not_confirmed_is_neither_green_nor_called_forged(page, host, project):
+    page.goto(f"{host.url}pith/{FULL}/")
+    route = f"pith/{FULL}/bundle.json"
+    older = SIGNER.bundle(PAPERS["full"], built_at="2026-01-01T00:00:00Z")
+    for answer, words in (
+        (lambda request: request.answer(404), "could not check this page"),
+        (encoded(older), "an older edition"),
+    ):
+        host.overrides[route] = answer
+        assert press(page) == ("not-checked", [])
+        is_in_doubt(page, words)
+    host.overrides.clear()
+    assert press(page) == ("verified", [])
+    expect(page.locator("#banner.good")).to_be_visible()
+
+    page.evaluate("document.querySelector('h1').innerHTML = '<font>Ein Titel</font>'")
+    for script, words in (
+        ("delete document.querySelector('article').dataset.marks", "no marks"),
+        ("document.documentElement.className = 'translated-ltr'", "translated"),
+        ("Object.assign(document.documentElement, {className: '', lang: 'de'})", "translated"),
+    ):
+        page.evaluate(script)
+        assert press(page) == ("verified", [])
+        is_in_doubt(page, words)
+
+
+@pytest.mark.parametrize("hanging", ["record-outcome.js", "bundle.json"])
+def test_a_check_that_hangs_says_so_and_ends(page, host, hanging):
+    page.clock.install()
+    page.route(f"**/{hanging}", lambda route: None)
+    page.goto(f"{host.url}pith/{FULL}/")
+    with page.expect_request(f"**/{hanging}"):
+        page.click("#check")
+    expect(page.locator("#outcome")).to_have_text("Checking…")
+    page.clock.fast_forward("01:00")
+    expect(page.locator("#outcome")).to_have_attribute("data-status", "not-checked")
+    is_in_doubt(page, "Not confirmed")
+
+
+def test_a_warnings_banner_is_not_green(project):
+    assert 'class="verdict caution" id="banner"' in project.page(PAPERS["warned"].suffix)
 
 
 def test_other_tex_rules_are_no_forgery(page, host, project):

@@ -159,6 +159,7 @@ def test_a_verdict_says_what_lies_behind_it(page, host, project):
         (encoded(STRANGER.record()), "rejected", "The key is revoked"),
         (encoded(unknown.bundle()), "rejected", f"claims the key {unknown.fingerprint}"),
         (CASES["other JSON"].data, "rejected", "neither a Pith bundle"),
+        (b'{"paper": "A4", "integrity": "sha512-x"}', "rejected", "neither a Pith bundle"),
     ):
         assert choose(page, host, file=data) == status
         expect(page.locator("#outcome")).to_contain_text(text)
@@ -178,6 +179,9 @@ def test_a_mirrors_unsigned_files_are_named_and_not_called_forged(page, host, pr
     assert choose(page, host, **files) == "not-checked"
     expect(page.locator("#outcome section")).to_contain_text(list(kinds.values()))
     expect(page.locator("#outcome section").first).to_contain_text("bundle.json")
+    for route, kind in kinds.items():
+        printed = project.run("verify", project.site / route, expect=1).stdout
+        assert f"{kind}, which is not signed by itself" in printed
 
 
 @pytest.mark.parametrize(

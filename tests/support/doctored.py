@@ -189,6 +189,11 @@ DOCTORED = {
         "full", swap(", in alphabetical order (not the byline)", ""), "authors-note"
     ),
     "abstract": Doctored("full", swap("is not alive", "is alive"), "abstract"),
+    "a formula's number": Doctored("full", swap("<mn>13<", "<mn>9.99<"), "abstract"),
+    "a formula's relation": Doctored("full", swap(">≤<", ">≥<"), "abstract"),
+    "a formula's number left undrawn": Doctored(
+        "full", swap("<mn>13</mn>", "<mn>1</mn><mphantom><mn>3</mn></mphantom>"), "abstract"
+    ),
     "a word of the abstract hidden": Doctored(
         "full", swap("is not alive", "is <span hidden>not</span> alive"), "abstract"
     ),
@@ -353,4 +358,17 @@ DOCTORED_CITATIONS = {
     "BibTeX field inside the title": Doctored(
         "receipt", swap("signed things}}", "signed}, things={}}"), "bibtex"
     ),
+}
+
+# What the failure says of some of those, in Python and in the browser.
+FAILURES = {
+    "abstract": "has “… cat. It is alive. It is not alive. It …” where the signed file has "
+    "“… cat. It is not alive. It is not alive. …”",
+    "author replaced": "has “Author A, Author X, Cristóbal C” where the signed file has "
+    "“Author A, Author B, Crist\\'obal C”",
+    "title's formula": r"$\frac{\tau}{3}$ in situ at $x” where",
+    "date": "has “2019-01-02” where the signed file has “2024-01-02”",
+    "a formula's number": r"draws “α≤9.99” for “$\alpha \le 13$”",
+    "whole abstract and its source": "has “… cat. It is alive. It is alive. It is …” where",
+    "whole abstract's end": "has “… alive. It is alive.” where",
 }

@@ -1,16 +1,18 @@
 """Comparing a marked page with its signed file. static/page-check.js makes the same comparison."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from ...protocol.verdict import Accepted
 from .citation import citation_problems
+from .drawn_formula import draws
 from .facts import Fact, Marks, facts_of, paper_facts, proven_byline, signed_file
 from .marks import Mark, MarkedPage
-from .shown_text import reads_as
+from .shown_text import read_so_far, reads_as
 from .tex_syntax import without_controls
 
 QUOTED_CHARACTERS = 700
+WORDS_BEFORE, WORDS_AFTER = 3, 6
 
 
 def page_problems(page: MarkedPage, accepted: Accepted) -> Iterator[tuple[str, str]]:
@@ -20,6 +22,10 @@ def page_problems(page: MarkedPage, accepted: Accepted) -> Iterator[tuple[str, s
     for fact in (*facts_of(accepted), *paper_facts(accepted, marks)):
         if _signed_text(fact):
             facts.setdefault(fact.name, []).append(fact)
+    if "whole-abstract" in marks and "whole-abstract" not in facts:
+        yield "whole-abstract", _unsigned_abstract(accepted, marks.pop("whole-abstract")[0])
+        # The page had no call to show the excerpt as well.
+        facts = {name: facts[name] for name in facts if not name.startswith("abstract")}
     for name in {**facts, **marks}:
         if problem := _first_problem(facts.get(name, []), marks.get(name, [])):
             yield name[:40], problem
@@ -40,6 +46,7 @@ def _by_name(page_marks: list[Mark]) -> Marks:
             name,
             parts=[part for piece in pieces for part in (*piece.parts, " ")],
             links=[link for piece in pieces for link in piece.links],
+            drawings=[drawing for piece in pieces for drawing in piece.drawings],
             typed=pieces[0].typed,
             is_hidden=any(piece.is_hidden for piece in pieces),
             is_folded=position == 0 and pieces[0].is_folded,
@@ -55,13 +62,42 @@ def _first_problem(facts: list[Fact], marks: list[Mark]) -> str:
                 return f"the page hides or obscures {_quoted(_signed_text(fact))}"
             if mark.links != ([fact.link] if fact.link else []):
                 return f"the link on {_quoted(mark.text)} should lead {_target(fact)}"
+            for source, texts in mark.drawings:
+                if not draws(source, texts):
+                    return f"the page draws {_quoted(''.join(texts))} for {_quoted(source)}"
         elif len(marks) > len(facts):
             return f"the page shows {_quoted(mark.text)}, which the signed file lacks"
         elif len(marks) < len(facts):
             return f"the page lacks {_quoted(_signed_text(fact))}"
         else:
-            return f"the page differs from the signed file, which has {_quoted(_signed_text(fact))}"
+            return _difference(fact, mark)
     return ""
+
+
+def _unsigned_abstract(accepted: Accepted, mark: Mark) -> str:
+    """Only a hash of it is signed, so the place can be told only within the excerpt."""
+    excerpt, typed = (
+        " ".join(t.split()) for t in (accepted.text.abstract, mark.typed or mark.text)
+    )
+    if typed.startswith(excerpt):
+        return "the abstract lacks the signed hash, and differs after the excerpt in the file"
+    return _difference(Fact("", excerpt), Mark("", [typed]))
+
+
+def _difference(fact: Fact, mark: Mark) -> str:
+    start, signed, shown = "", _signed_text(fact), mark.text
+    if fact.form != "plain":
+        start, signed, shown = read_so_far(fact.text, mark.parts, fact.form == "flat")
+    signed_words, shown_words = (start + signed).split(), (start + shown).split()
+    pairs = zip(signed_words, shown_words, strict=False)
+    alike = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    has, should_have = (_around(words, alike) for words in (shown_words, signed_words))
+    return f"the page has {has} where the signed file has {should_have}"
+
+
+def _around(words: list[str], place: int) -> str:
+    first, end = max(place - WORDS_BEFORE, 0), place + WORDS_AFTER
+    return _quoted("… " * bool(first) + " ".join(words[first:end]) + " …" * (end < len(words)))
 
 
 def _reads_alike(fact: Fact, mark: Mark) -> bool:

@@ -15,6 +15,7 @@ _BLOCKS = frozenset(
 )
 # Any other element may hide text, strike it out or stand in for it.
 _PLAIN = _BLOCKS | frozenset("a span strong em b i code small time cite mark wbr math".split())
+_NOT_DRAWN = frozenset("mphantom annotation annotation-xml maction mspace".split())
 # The theme's style.css moves this class off the screen.
 _HIDING_CLASS = "skip"
 _HIDING_STYLE = re.compile(
@@ -31,6 +32,8 @@ class Mark:
     name: str
     parts: list[str | Formula] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
+    # The source of each formula, with the texts that it draws.
+    drawings: list[tuple[str, list[str]]] = field(default_factory=list)
     typed: str | None = None
     is_hidden: bool = False
     is_folded: bool = False
@@ -65,6 +68,7 @@ class _Open(NamedTuple):
     is_folded: bool = False
     in_formula: bool = False
     in_drawing: bool = False
+    is_drawn: bool = True
 
 
 def read_page(data: bytes) -> MarkedPage:
@@ -100,6 +104,7 @@ class _PageReader(HTMLParser):
             is_folded=outer.is_folded or (tag == "details" and "open" not in attributes),
             in_formula=outer.in_formula or tag == "math",
             in_drawing=outer.in_drawing or tag == "svg",
+            is_drawn=outer.is_drawn and tag not in _NOT_DRAWN,
         )
         if mark := element.mark:
             if outer.mark and mark is not outer.mark:
@@ -110,6 +115,7 @@ class _PageReader(HTMLParser):
                 mark.links.append(element.link)
             if tag == "math" and not outer.in_formula:
                 mark.parts.append(Formula(attributes.get("data-tex", "")))
+                mark.drawings.append((attributes.get("data-tex", ""), []))
             elif tag in _BLOCKS:
                 mark.parts.append(" ")
         if tag not in _VOID:
@@ -135,6 +141,8 @@ class _PageReader(HTMLParser):
         element = self._open[-1]
         if element.mark and not element.in_formula:
             element.mark.parts.append(data)
+        elif element.mark and element.mark.drawings and element.is_drawn:
+            element.mark.drawings[-1][1].append(data)
 
     def handle_comment(self, data: str) -> None:
         # Parsers differ on where a comment ends, so a browser might show some of it.

@@ -63,6 +63,15 @@ def reads_as(signed: str, shown: Sequence[str | Formula], flattened: bool = Fals
     return _Reading(shown, flattened).accounts_for(signed)
 
 
+def read_so_far(signed: str, shown: Sequence[str | Formula], flattened: bool) -> tuple[str, ...]:
+    """Of texts that differ: the start that reads alike, the rest as signed, and the rest as shown."""
+    reading, source = _Reading(shown, flattened), _normalized(signed)
+    reading.accounts_for(signed)
+    position, offset = reading.reached
+    rest = (reading.formulas.get(n, sign) for n, sign in enumerate(reading.text[offset:], offset))
+    return source[:position], source[position:], "".join(rest)
+
+
 def bibtex_reads_as(signed: str, bibtex_value: str) -> bool:
     """The same for a field of a BibTeX entry, with or without the braces around it."""
     pairs = split_bibtex(as_printed(bibtex_value))
@@ -115,6 +124,7 @@ class _Reading:
         sources = (_normalized(part.source) for part in shown if isinstance(part, Formula))
         self.formulas = dict(zip(offsets, sources, strict=True))
         self.flattened = flattened
+        self.reached = (0, 0)
 
     def accounts_for(self, signed: str) -> bool:
         source = _normalized(signed)
@@ -128,9 +138,15 @@ class _Reading:
         for prose, formula in tex.split_at_formulas(source):
             for piece in _PROSE_PIECE.finditer(prose):
                 offsets = self._after_piece(offsets, piece, forms, self.text)
+                self._note_progress(piece[0], offsets)
             if formula:
                 offsets = self._after_formula(offsets, formula)
+                self._note_progress(formula, offsets)
         return len(self.text) in offsets
+
+    def _note_progress(self, source: str, offsets: set[int]) -> None:
+        if offsets:
+            self.reached = (self.reached[0] + len(source), max(offsets))
 
     def stands_for(self, shown_source: str, formula: str) -> bool:
         return shown_source == formula

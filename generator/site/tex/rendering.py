@@ -2,10 +2,12 @@
 
 import re
 from functools import cached_property, lru_cache
+from html import unescape
 
 from markupsafe import Markup, escape
 
 from ...format.page.bibtex_text import escape_bibtex
+from ...format.page.drawn_formula import draws
 from ...format.page.shown_text import Formula, bibtex_reads_as, reads_as
 from ...format.page.tex_syntax import without_delimiters
 from .bibtex import bibtex_of
@@ -54,7 +56,13 @@ def rendering_of(source: str) -> Rendering:
 
 
 def _mathml(piece: Piece) -> str | None:
-    return to_mathml(without_delimiters(piece.source)) if piece.is_formula else None
+    return _proven_mathml(piece.source) if piece.is_formula else None
+
+
+@lru_cache(maxsize=4096)
+def _proven_mathml(formula: str) -> str | None:
+    mathml = to_mathml(without_delimiters(formula))
+    return mathml if mathml and draws(formula, [unescape(re.sub("<[^>]*>", " ", mathml))]) else None
 
 
 def _html(piece: Piece) -> str:

@@ -1,0 +1,87 @@
+"""Whether a formula draws the numbers and relations of its TeX. docs/tex.md gives the rule.
+
+static/drawn-formula.js does the same.
+"""
+
+# ruff: noqa: RUF001
+import re
+import unicodedata
+from collections import Counter
+
+from . import tex_syntax as tex
+from .shown_text import SIGNS_PER_MACRO
+
+_SIGNS = tex.SIGNS | tex.table_of(
+    "lt< gt> leqslant⩽ geqslant⩾ leqq≦ geqq≧ lessapprox⪅ gtrapprox⪆ cong≅ propto∝ prec≺ succ≻ "
+    "preceq⪯ succeq⪰ ni∋ supset⊃ subseteq⊆ supseteq⊇ subsetneq⊊ supsetneq⊋ nleq≰ ngeq≱ nless≮ "
+    "ngtr≯ nsim≁ ncong≇ nsubseteq⊈ nsupseteq⊉ lsim≲ simlt≲ ltsim≲ gsim≳ simgt≳ gtsim≳ gets← "
+    "leftarrow← leftrightarrow↔ Rightarrow⇒ Leftarrow⇐ Leftrightarrow⇔"
+)
+# Unicode takes a negated relation apart into the relation and a stroke.
+_COMPARED = re.compile(r"[\d.+±∓-]|[=<>≤≥⩽⩾≦≧≪≫≲≳⪅⪆∼≃≈≅≡∝≺≻⪯⪰∈∋⊂⊃⊆⊇⊊⊋→←↔⇒⇐⇔]\u0338?")
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_ADDS_NO_SIGN = re.compile(
+    rf"{tex.STYLE}|{tex.FRACTION}|\\(?:math(?:bb|cal|frak|scr)|sqrt|left|right|log)$"
+)
+_NOT_A_SIGN = re.compile(
+    r"\\(?:left|right|middle|[bB]igg?[lrm]?) ?(?:[.<>]|\\[lg]t(?![A-Za-z]))|\\[^A-Za-z]"
+)
+_NEGATION = re.compile(rf"\\not(?![A-Za-z])[ {{]*({tex.MACRO}|.)")
+# Lengths, colours and labels have numbers that are not drawn, and the rest alter what they hold.
+_NOT_COMPARED = re.compile(
+    r"\\(?:[hvm]space|[hm]skip|m?kern|[a-z]*color[^}]*[0-9]|[hv]?phantom|genfrac|above|rule|raise"
+    r"|lower|tag|label|char|mathchoice|slashed|not ?\\(?:math|not(?!in))|\\\*? ?\["
+    r"|begin ?\{(?:align(?!ed\})|equation|gather\}|multline))"
+)
+# MathML has these parts in another order than TeX.
+_REORDERED = re.compile(
+    rf"\^(?:.*\}}|(?: ?(?:{tex.MACRO}|.)){{1,3}}) ?_|\\(?:sqrt ?\[|root|stackrel|prescript|vec"
+    r"|(?:[Oo]ver|under|side)(?:set|left|right)|x[A-Za-z]*(?:[Ll]eft|[Rr]ight|mapsto))"
+)
+
+
+def draws(formula: str, texts: list[str]) -> bool:
+    """`texts` are those of the elements inside the formula's <math>, in order."""
+    source = " ".join(tex.without_delimiters(formula).split())
+    if _NOT_COMPARED.search(source):
+        return True
+    drawing, runs = _plain(" ".join(texts)), _runs(source)
+    typed_numbers = " ".join(_NUMBER.findall(re.sub("[ {}]", "", "|".join(runs))))
+    # This tells 103 from 10³. One typed number may be drawn as two, as in \frac12.
+    if not all(number in typed_numbers for number in _NUMBER.findall(drawing)):
+        return False
+    drawn, typed = _COMPARED.findall(drawing), [_COMPARED.findall(run) for run in runs]
+    if _REORDERED.search(source):
+        extra = Counter(drawn)
+        extra.subtract(sign for run in typed for sign in run)
+        is_all_drawn = min(extra.values(), default=0) >= 0
+        has_new_digit = any(map(str.isdecimal, +extra))
+        return (
+            is_all_drawn
+            and not has_new_digit
+            and extra.total() <= SIGNS_PER_MACRO * (len(runs) - 1)
+        )
+    ends = starts = {0}
+    for run in typed:
+        ends = {start + len(run) for start in starts if drawn[start : start + len(run)] == run}
+        starts = {
+            end + count
+            for end in ends
+            for count in range(SIGNS_PER_MACRO + 1)
+            if not any(map(str.isdecimal, drawn[end : end + count]))
+        }
+    return len(drawn) in ends
+
+
+def _runs(source: str) -> list[str]:
+    """The source in plain signs, cut at each macro that may draw signs of its own."""
+
+    def sign(macro: re.Match[str]) -> str:
+        return _SIGNS.get(macro[0][1:], " " if _ADDS_NO_SIGN.match(macro[0]) else "\0")
+
+    negated = _NEGATION.sub("\\1\u0338", _NOT_A_SIGN.sub(" ", source))
+    return _plain(re.sub(tex.MACRO, sign, negated)).split("\0")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).replace("−", "-")
