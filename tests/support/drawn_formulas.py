@@ -1,7 +1,6 @@
 """Formulas, with the texts that a page draws for them, parted by spaces. Python and the browser
 are both held to these tables."""
 
-# ruff: noqa: RUF001
 FAITHFUL = [
     (r"$\Delta \geq 0.35$", "Δ ≥ 0.35"),
     (r"$\frac12 < 10^{-3}$", "1 2 < 10 − 3"),

@@ -64,7 +64,7 @@ def reads_as(signed: str, shown: Sequence[str | Formula], flattened: bool = Fals
 
 
 def read_so_far(signed: str, shown: Sequence[str | Formula], flattened: bool) -> tuple[str, ...]:
-    """Of texts that differ: the start that reads alike, the rest as signed, and the rest as shown."""
+    """Of texts that differ: the start that reads alike, and the rest as signed and as shown."""
     reading, source = _Reading(shown, flattened), _normalized(signed)
     reading.accounts_for(signed)
     position, offset = reading.reached
