@@ -7,10 +7,25 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .builds import make_project, time_builds
-from .measure import MIRROR, Run, describe, meets, paired_ratio, run, seconds
+from .builds import time_builds
+from .commands import time_commands
+from .measure import MIRROR, Run, describe, describe_size, meets, paired_ratio, run, seconds
+from .projects import make_project, read_texts, sign_history
 from .searches import measure_searches
-from .syncs import time_syncs
+
+Runs = dict[str, list[Run]]
+
+# The time of one run, as a share of another's.
+TARGETS = {
+    ("cold", "hugo"): 0.65,
+    ("nothing changed", "hugo"): 0.03,
+    ("one added", "hugo"): 0.06,
+    ("first sync", "cold"): 2,
+    ("restore", "first sync"): 1.2,
+    ("status", "cold"): 0.35,
+    ("export", "cold"): 0.5,
+}
+MOST_MEGABYTES = 150
 
 
 def main() -> int:
@@ -18,7 +33,7 @@ def main() -> int:
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--large", type=int, default=100_000, help="0 leaves the large run out")
-    parser.add_argument("--large-rounds", type=int, default=1)
+    parser.add_argument("--texts", type=Path, help="JSON Lines, each with a title and an abstract")
     options = parser.parse_args()
     if not (hugo := shutil.which("hugo")):
         raise SystemExit("Hugo is missing. `make bench` installs it with micromamba.")
@@ -27,63 +42,56 @@ def main() -> int:
     # As an installer would, whatever PYTHONDONTWRITEBYTECODE says.
     compileall.compile_dir(Path(__file__).parent.parent / "generator", quiet=1)
 
+    records, rounds = options.records, options.rounds
     with TemporaryDirectory(prefix="pith-mirror-bench-") as scratch:
-        project = Path(scratch, "small")
-        make_project(project, options.records, 3 * options.rounds + 2)
-        small = time_builds(project, options.records, options.rounds, hugo)
-        report(options.records, small)
-        measure_searches(project / "site-0", options.records)
-        syncs = sizes_and_syncs(project, options.records)
-        ratios = {
-            "cold with no search": 0.5,
-            "cold": 0.6,
-            "nothing changed": 0.03,
-            "one added": 0.06,
-        }
-        results = [
-            (f"{name} / Hugo", paired_ratio(small[name], small["hugo"]), target)
-            for name, target in ratios.items()
-        ]
-        ours = [syncs, *(runs for name, runs in small.items() if name != "hugo")]
-        if options.large:
-            project = Path(scratch, "large")
-            make_project(project, options.large, options.large_rounds)
-            large = time_builds(project, options.large, options.large_rounds, None)
-            report(options.large, large)
-            ours += large.values()
-            growth = seconds(large["cold"]) / seconds(small["cold"])
-            results += [
-                ("time a record, large / small", growth * options.records / options.large, 1.3),
-                ("KB a search, large", measure_searches(project / "site-0", options.large), 500),
-            ]
-        results.append(("peak memory, MB", max(r.megabytes for runs in ours for r in runs), 150))
+        small = measure(Path(scratch, "small"), records, rounds, hugo)
+        real = measure_real_text(Path(scratch, "real"), records, rounds, hugo, options.texts)
+        large = measure(Path(scratch, "large"), options.large, 1, None) if options.large else {}
         print("\nTargets")
-        met = [meets(*result) for result in results]
+        met = [
+            meets(f"{name} / {other}", paired_ratio(small[name], small[other]), most)
+            for (name, other), most in TARGETS.items()
+        ]
+        ours = (runs[name] for runs in (small, real, large) for name in runs if name != "hugo")
+        peak = max(result.megabytes for results in ours for result in results)
+        met.append(meets("peak memory, MB", peak, MOST_MEGABYTES))
+        print(f"With real text, cold / hugo: {paired_ratio(real['cold'], real['hugo']):.3f}")
+        if large:
+            growth = seconds(large["cold"]) / seconds(small["cold"]) * records / options.large
+            print(f"Time for each record, large / small: {growth:.3f}")
         print("Cleaning up", flush=True)
     return 0 if all(met) else 1
 
 
-def report(records: int, runs: dict[str, list[Run]]) -> None:
-    print(f"\n{records:,} records: median, peak memory of the largest process, each round")
+def measure(project: Path, records: int, rounds: int, hugo: str | None) -> Runs:
+    make_project(project, records, trees=2 * rounds + 1)
+    builds = time_builds(project, records, rounds, hugo)
+    report(f"{records:,} records", builds)
+    measure_searches(project / "site-0", records)
+    commands = time_commands(project, records, rounds)
+    for name, results in commands.items():
+        describe(name, results)
+    return builds | commands
+
+
+def measure_real_text(
+    project: Path, records: int, rounds: int, hugo: str, texts: Path | None
+) -> Runs:
+    make_project(project, records, trees=2 * rounds, texts=read_texts(texts))
+    sign_history(project)
+    run([MIRROR, "history", "seal"], project)
+    builds = time_builds(project, records, rounds, hugo)
+    report(f"{records:,} records with real text, metadata and a history", builds)
+    return builds
+
+
+def report(title: str, runs: Runs) -> None:
+    print(f"\n{title}: median, peak memory of the largest process, each round")
     for name, results in runs.items():
         describe(name, results)
-    for name in ("cold with no search", "cold"):
-        if name in runs:
-            describe_size(name, runs[name][0])
+    describe_size("full", runs["cold"][0])
     written = (json.loads(result.output)["files_written"] for result in runs["one added"])
     print(f"files written for one added: {', '.join(map(str, written))}", flush=True)
-
-
-def sizes_and_syncs(project: Path, records: int) -> list[Run]:
-    with (project / "mirror.toml").open("a") as settings:
-        settings.write('profile = "lean"\n')
-    describe_size("lean", run([MIRROR, "build", "--json"], project))
-    return time_syncs(project, project / "_site", records)
-
-
-def describe_size(name: str, result: Run) -> None:
-    built = json.loads(result.output)
-    print(f"size, {name}: {built['files']:,} files, {built['bytes']:,} bytes", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Timing whole commands, with the peak memory of their largest process."""
 
+import json
 import os
 import subprocess
 import sys
@@ -49,6 +50,11 @@ def describe(name: str, runs: list[Run]) -> None:
     each = ", ".join(f"{one.seconds:.2f}" for one in runs)
     peak = max(one.megabytes for one in runs)
     print(f"{name:<34}{seconds(runs):8.2f} s {peak:6.0f} MB   ({each})", flush=True)
+
+
+def describe_size(name: str, result: Run) -> None:
+    built = json.loads(result.output)
+    print(f"size, {name}: {built['files']:,} files, {built['bytes']:,} bytes", flush=True)
 
 
 def meets(name: str, value: float, target: float) -> bool:

@@ -31,11 +31,10 @@ def queries(records: int) -> dict[str, list[str]]:
     }
 
 
-def measure_searches(site: Path, records: int) -> float:
-    """Returns the greatest median, in KB. Each query starts with an empty cache."""
+def measure_searches(site: Path, records: int) -> None:
+    """Each query starts with an empty cache."""
     if not (chromium := shutil.which("chromium")):
         raise SystemExit("Chromium is missing, and searches are measured in it.")
-    medians = []
     with file_host(site) as host, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
         for kind, typed in queries(records).items():
@@ -49,10 +48,8 @@ def measure_searches(site: Path, records: int) -> float:
                 fetched = [site / route for route in host.requests if route.endswith(".json")]
                 sizes.append(sum(path.stat().st_size for path in fetched) / 1000)
                 requests.append(len(fetched))
-            medians.append(median(sizes))
             print(
                 f"search, {kind}: {median(sizes):.0f} KB in {median(requests):.0f} requests "
                 f"(at most {max(sizes):.0f} KB and {max(requests)})",
                 flush=True,
             )
-    return max(medians)

@@ -85,7 +85,7 @@ def reviewed(subject, text):
     return SIGNER.bundle(subject, events, proofs=[{"kind": "opentimestamps", "proof": text()}])
 
 
-def document(number, varied=False):
+def document(number, varied=False, subject=None):
     """With `varied`, one in ten is reviewed and one in fifty has no bundle."""
     rng = random.Random(number)
     if varied and number % 10 == 0:
@@ -95,7 +95,7 @@ def document(number, varied=False):
     built_at = f"2026-08-{rng.randint(1, 28):02}T{rng.randint(0, 23):02}:00:00Z"
     # The notes stand in for the fields of Pith's own key object, to reach a real bundle's size.
     keys = [SIGNER.key_object | {"notes": _sentence(rng, 110)}]
-    return SIGNER.bundle(paper(number), built_at=built_at, public_keys=keys)
+    return SIGNER.bundle(subject or paper(number), built_at=built_at, public_keys=keys)
 
 
 def write_corpus(folder, numbers, varied=False):
