@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from .builder.report import BuildError, BuildReport
     from .checking import CheckEntry, CheckReport
     from .errors import ConfigError, MirrorError
-    from .inventory import Row
     from .protocol.verdict import Check, Verdict
+    from .site.views.rows import Row
 
 __all__ = [
     "BuildError",
@@ -38,7 +38,7 @@ _MODULES = {
     "CheckReport": "checking",
     "ConfigError": "errors",
     "MirrorError": "errors",
-    "Row": "inventory",
+    "Row": "site.views.rows",
     "Verdict": "protocol.verdict",
     "build": "api",
     "check": "api",

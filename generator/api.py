@@ -10,10 +10,11 @@ from .builder.report import BuildReport
 from .config.project import StrPath, fingerprint, load_config
 from .config.scope import Scope
 from .errors import ConfigError
-from .inventory import Row, open_inventory, row_of
+from .inventory import take_inventory
 from .protocol.keys import Key, Keyring
 from .protocol.verdict import Verdict
 from .protocol.verify import examine
+from .site.views.rows import Row, row_of
 from .system.clock import Clock
 from .system.progress import Progress
 
@@ -70,7 +71,7 @@ def list_records(
 
     The content is read when the first row is asked for, and no lock is held after that.
     """
-    with open_inventory(
+    inventory = take_inventory(
         load_config(project, content=content, trust_keys=trust_key_files),
         collection=collection,
         scope=Scope.parse(
@@ -79,8 +80,8 @@ def list_records(
         ),
         only_flagged=findings,
         progress=Progress(),
-    ) as inventory:
-        yield from map(row_of, inventory.records)
+    )
+    yield from map(row_of, inventory.records)
 
 
 def check(

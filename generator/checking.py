@@ -18,12 +18,12 @@ from .catalog.scan import open_catalog
 from .config.project import Config
 from .content.arxiv import metadata_files, skim
 from .errors import ConfigError
-from .inventory import Row, row_of
 from .protocol.arxiv import Metadata, predicted_identity
 from .protocol.documents import text_at
 from .protocol.findings import Integrity, findings_of
 from .protocol.identifiers import Identifier
 from .remote.transport import transport_of
+from .site.views.rows import Row, row_of
 from .sync.backlog import Backlog, open_backlog
 from .sync.fetching import fetch
 from .sync.intake import Intake

@@ -20,9 +20,7 @@ from .format.log.entries import LogEntry
 from .history.files import read_history
 from .protocol.documents import list_at, text_at
 from .protocol.findings import findings_of
-from .protocol.keys import Key
-from .protocol.verdict import Bundle
-from .protocol.verify import restore
+from .protocol.verdict import Accepted, Bundle
 from .site.tex import Prose
 from .site.views.rows import Row, row_of
 from .system.progress import Progress
@@ -111,28 +109,22 @@ def _all_rows(config: Config, progress: Progress) -> Iterator[TableRow]:
 
 def _read_records(config: Config, suffixes: list[str]) -> list[TableRow]:
     """This runs in a worker, which needs a connection of its own."""
-    keys = {key.fingerprint: key for key in config.keyring.trusted}
     with closing(Catalog.read_only(config.cache, config.content)) as catalog:
         return [
             (table, tuple(map(_cell, row)))
-            for record in map(catalog.record, suffixes)
-            for table, row in _rows_of(record, _bundle_of(record, catalog, keys))
+            for suffix in suffixes
+            for table, row in _rows_of(
+                catalog.record(suffix),
+                catalog.accepted(catalog.choice(suffix).winner, config.keyring.trusted),
+            )
         ]
 
 
-def _bundle_of(record: Record, catalog: Catalog, keys: dict[str, Key]) -> Bundle | None:
-    winner = catalog.choice(record.identity.suffix).winner
-    cached = catalog.cached_verdict(winner)
-    key = keys[cached.verdict.key_fingerprint or ""]
-    accepted = restore(catalog.read(winner), cached.verdict, cached.judgements, key)
-    return accepted if isinstance(accepted, Bundle) else None
-
-
-def _rows_of(record: Record, bundle: Bundle | None) -> Iterator[TableRow]:
+def _rows_of(record: Record, bundle: Accepted) -> Iterator[TableRow]:
     row, supplement = row_of(record), record.supplement
-    abstract = Prose(supplement.abstract or record.text.abstract).text
+    abstract = Prose(supplement.abstract or record.text.abstract).unproven_text
     yield "records", (*row, "".join(row.categories[:1]), abstract, " ".join(supplement.dois))
-    if not bundle:
+    if not isinstance(bundle, Bundle):
         return
     for finding in findings_of(bundle.merged):
         texts = (text_at(finding.body, name) for name in _FINDING_TEXTS)

@@ -7,8 +7,7 @@ checkpoint, and no other command signs or publishes anything until a restore has
 import asyncio
 from contextlib import suppress
 from itertools import islice
-from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -37,6 +36,7 @@ from .sync.folder import SyncedFolder
 from .sync.intake import admit
 from .sync.report import WHOLE_SOURCE, Failure
 from .system.progress import Progress
+from .system.spool import Spool
 
 NOT_GIVEN_BACK = (
     "A site cannot give back settings, reading lists, pages, templates or keys, so take those from "
@@ -54,19 +54,18 @@ class Restored(Struct):
 class _PublishedLog(NamedTuple):
     checkpoint: Checkpoint
     replay: Replay
-    # Its entries, a line each.
-    lines: IO[bytes]
+    leaves: Spool[bytes]
     signed_sizes: list[int]
 
 
 def restore(
     location: str, key: VerifierKey | None, config: Config, transport: Transport, progress: Progress
 ) -> Restored:
-    async def run(lines: IO[bytes]) -> Restored:
+    async def run() -> Restored:
         async with transport.open_mirror(location) as mirror:
             try:
                 index = await mirror.index()
-                log = await _read_log(mirror, key, lines, progress)
+                log = await _read_log(mirror, key, progress)
             except SourceError as error:
                 raise MirrorError(
                     f"Nothing was restored, since {location} cannot be read as a mirror: {error}."
@@ -77,6 +76,7 @@ def restore(
                     _begin_log(current_history(catalog), log)
                 copier = _Copier(location, mirror, catalog, config, progress)
                 failures = await copier.copy_all(index, log)
+                copier.folder.flush()
                 if log:
                     _finish_log(History(catalog), log)
                 history = current_history(catalog)
@@ -84,17 +84,17 @@ def restore(
                 notes = _notes(catalog, config, log)
                 return Restored(catalog.count(), history.size, failures, notes)
 
-    with explaining_os_errors(config.content), TemporaryFile() as lines:
-        return asyncio.run(run(lines))
+    with explaining_os_errors(config.content):
+        return asyncio.run(run())
 
 
 async def _read_log(
-    mirror: Mirror, key: VerifierKey | None, lines: IO[bytes], progress: Progress
+    mirror: Mirror, key: VerifierKey | None, progress: Progress
 ) -> _PublishedLog | None:
     def keep(leaves: list[bytes]) -> None:
         if not all(map(files.fits_a_line, leaves)):
             raise ValueError("an entry is not one line")
-        lines.writelines(leaf + b"\n" for leaf in leaves)
+        kept.extend(leaves)
         progress.advance(len(leaves))
 
     if not await _has(mirror, CHECKPOINT):
@@ -105,9 +105,7 @@ async def _read_log(
             "its verifier key, or set history.key."
         )
     async for is_last in mirror.attempts():
-        replay = Replay(mirror)
-        lines.seek(0)
-        lines.truncate()
+        replay, kept = Replay(mirror), Spool(bytes)
         try:
             checkpoint = await replay.read_checkpoint(key)
             progress.stage("Reading the log", checkpoint.size)
@@ -127,7 +125,7 @@ async def _read_log(
         for width in range(1, tile.width)
         if await _has(mirror, tile._replace(width=width).route)
     ]
-    return _PublishedLog(checkpoint, replay, lines, [*sizes, checkpoint.size])
+    return _PublishedLog(checkpoint, replay, kept, [*sizes, checkpoint.size])
 
 
 async def _has(mirror: Mirror, route: str) -> bool:
@@ -156,8 +154,7 @@ def _begin_log(history: History, log: _PublishedLog) -> None:
 
 def _finish_log(history: History, log: _PublishedLog) -> None:
     content, size = history.catalog.folder, history.size
-    log.lines.seek(0)
-    files.append(content, (line[:-1] for line in islice(log.lines, size, None)), size=size)
+    files.append(content, islice(log.leaves, size, None), size=size)
     # What was published has been told.
     if size < log.checkpoint.size and (files.read_told(content) or 0) >= size:
         (content / files.FOLDER / files.TOLD).unlink(missing_ok=True)
@@ -179,16 +176,16 @@ class _Copier:
         self._catalog = catalog
         self._config = config
         self._progress = progress
-        self._folder = SyncedFolder(catalog, dry_run=False)
+        self.folder = SyncedFolder(catalog, dry_run=False)
         self._failures: list[Failure] = []
 
     async def copy_all(self, index: Index, log: _PublishedLog | None) -> list[Failure]:
         self._progress.stage("Restoring records", index.records)
-        listed: list[Entry] = []
+        listed = Spool(Entry)
         try:
             async for entries in self._mirror.entries(index, self._fail):
                 await for_each(entries, self._copy, self._config.settings.sync.concurrency)
-                listed += entries
+                listed.extend(entries)
             self._mirror.require_whole(index)
         except SourceError as error:
             return [*self._failures, Failure(self._location, WHOLE_SOURCE, str(error))]
@@ -212,7 +209,7 @@ class _Copier:
                 if not (edition := held.get(digest)):
                     accepted = admit(await self._mirror.read(route), self._config.keyring)
                     if (edition := edition_of(accepted)).identity.suffix == entry.id:
-                        self._folder.store(edition, accepted)
+                        self.folder.store(edition, accepted)
                 is_listed = (edition.identity.suffix, edition.bundle_sha256) == (entry.id, digest)
                 is_winner = route == document_route(entry)
                 if not is_listed or (is_winner and edition_key(edition) != entry.edition_key):

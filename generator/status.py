@@ -2,6 +2,7 @@
 
 import os
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from msgspec import Struct
 
@@ -9,7 +10,7 @@ from .catalog.listings import named_by
 from .catalog.scan import OpenCatalog, open_catalog
 from .config.project import Config, require_content
 from .content.arxiv import BacklogFiles
-from .errors import ConfigError, Notice
+from .errors import Notice
 from .history import files
 from .history.before_build import UNSIGNED
 from .history.differences import loss_message, losses
@@ -17,7 +18,8 @@ from .history.floor import offline_message, output_floor
 from .history.keys import KEY_VARIABLE
 from .history.partners import folder_of, read_witnessed
 from .history.tables import History, current_history
-from .lists.watchlist import read_watchlist
+from .lists.collections import read_watched
+from .lists.watchlist import Watchlist
 from .protocol.identifiers import parse_identifier
 from .sync.folder import damaged_files
 from .sync.last_run import LAST_FAILURE, LAST_SYNC, GoodSync, last_failure, last_good_sync
@@ -56,9 +58,10 @@ def status_of(config: Config, max_age: timedelta | None, progress: Progress) -> 
                 PartnerStatus(origin, partner.location, kept and kept.size, seen or None)
             )
             problems += [Notice(shown(folder_of(config, partner)), problem)] if problem else []
+        watched = read_watched(config)
         return Status(
-            waiting_count=_count_waiting(catalog, config, problems),
-            problems=problems,
+            problems=problems + watched.broken,
+            waiting_count=_count_waiting(catalog, config, watched),
             records=catalog.count(),
             with_findings=catalog.count_with_findings(),
             log_size=history.size,
@@ -101,20 +104,10 @@ def _sync_problems(config: Config, last: GoodSync | None, age: timedelta | None)
     return problems
 
 
-def _count_waiting(catalog: OpenCatalog, config: Config, problems: list[Notice]) -> int:
+def _count_waiting(catalog: OpenCatalog, config: Config, watched: Watchlist) -> int:
     """The papers that a list names or sync has learnt of, and that are not held."""
-    backlog = BacklogFiles(config.content)
-    lines = (line for part in backlog.parts() for line in backlog.lines(backlog.waiting(part)))
-    names = (line.partition(b"\t")[0].decode(errors="replace") for line in lines)
-    wanted = set(filter(None, map(parse_identifier, names)))
-    for path in dict.fromkeys(filter(None, (*config.watchlists, *config.collection_lists))):
-        try:
-            watchlist = read_watchlist([], [path])
-        except ConfigError as error:
-            problems.append(Notice(shown(path), str(error)))
-        else:
-            wanted.update(watchlist.identifiers)
-            problems += watchlist.broken
+    names = (paper.name for paper in BacklogFiles(config.content).waiting_papers())
+    wanted = chain(watched.identifiers, filter(None, map(parse_identifier, names)))
     return len(
         {
             paper.arxiv_id or paper.prefix

@@ -1,7 +1,10 @@
 import compileall
 import os
 import signal
+import ssl
+from functools import cache
 
+import jinja2
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
@@ -30,6 +33,22 @@ QUIET_BROWSER = [
 def pytest_configure():
     # As an installer would. Under PYTHONDONTWRITEBYTECODE, each command would compile it all anew.
     compileall.compile_dir(REPOSITORY / "generator", quiet=1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _start_up_once():
+    """Compiling the theme and loading certificates are most of a small command in this process."""
+    compile_template, compiled = jinja2.Environment.compile, {}
+
+    def compile_once(environment, *source):
+        if source not in compiled:
+            compiled[source] = compile_template(environment, *source)
+        return compiled[source]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jinja2.Environment, "compile", compile_once)
+        patch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
+        yield
 
 
 @pytest.fixture(scope="session")

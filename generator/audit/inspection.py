@@ -1,5 +1,7 @@
 """Auditing one record: its signed file, and every file that must follow from it."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from ..content.editions import edition_of, entry_of
@@ -34,17 +36,19 @@ class Inspector:
         reader: Reader,
         keyring: Keyring,
         profile: Profile,
-        entries: list[Entry],
+        entries: Iterable[Entry],
         faults: list[Fault],
     ) -> None:
         self._reader = reader
         self._keyring = keyring
         self._profile = profile
         self._faults = faults
-        in_order = sorted(entries, key=lambda entry: (entry.version, entry.id))
         # One version of a paper answers for its integrity.json: the last that has a block, if any.
-        with_block = (entry for entry in in_order if entry.integrity)
-        self._integrity_holder = {entry.arxiv_id: entry.id for entry in (*in_order, *with_block)}
+        self._integrity_holder: dict[str, tuple[bool, int, str]] = {}
+        for entry in entries:
+            rank = entry.integrity, entry.version, entry.id
+            if rank > self._integrity_holder.setdefault(entry.arxiv_id, rank):
+                self._integrity_holder[entry.arxiv_id] = rank
         self.newest_built_at: str | None = None
         self.marked_pages = 0
         self.unmarked_pages: list[str] = []
@@ -77,7 +81,7 @@ class Inspector:
         true_files = record_files(accepted, "full")
         required = set(record_files(accepted, self._profile))
         possible = [route_of(entry.id) for route_of in _ENDPOINTS]
-        if self._integrity_holder.get(entry.arxiv_id) == entry.id:
+        if self._integrity_holder[entry.arxiv_id][-1] == entry.id:
             route = routes.integrity(entry.arxiv_id)
             possible.append(route)
             if isinstance(accepted, Bundle) and edition_of(accepted).has_integrity:

@@ -4,6 +4,7 @@ import asyncio
 import random
 import re
 from base64 import b64encode
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -25,6 +26,7 @@ from ..remote.reader import HostDownError, SourceError, for_each
 from ..remote.transport import Transport
 from ..system.files import write_whole
 from ..system.progress import Progress
+from ..system.spool import Spool
 from .faults import Cause, Fault, fault_of
 from .inspection import Inspector
 from .log import LogError, Replay
@@ -162,7 +164,7 @@ async def _audit(
 
 async def _audit_log(
     mirror: Mirror,
-    entries: list[Entry],
+    entries: Collection[Entry],
     options: AuditOptions,
     transport: Transport,
     report: AuditReport,
@@ -188,19 +190,19 @@ async def _audit_log(
     return checkpoint
 
 
-async def _entries(mirror: Mirror, index: Index, report: AuditReport) -> list[Entry]:
+async def _entries(mirror: Mirror, index: Index, report: AuditReport) -> Collection[Entry]:
     def note(route: str, error: SourceError) -> None:
         report.faults.append(fault_of(route, error))
         if isinstance(error, HostDownError):
             raise error
 
-    entries: list[Entry] = []
+    entries = Spool(Entry)
     if len({reference.sha256 for reference in index.shards}) < len(index.shards):
         report.faults.append(Fault(routes.INDEX, "the index repeats a shard", Cause.ALTERED))
         return entries
     with suppress(HostDownError):
         async for shard in mirror.entries(index, note):
-            entries += shard
+            entries.extend(shard)
     if report.faults:
         return entries
     report.root_digest = root_digest((entry.id, entry.state_sha256) for entry in entries)
@@ -223,7 +225,7 @@ async def _entries(mirror: Mirror, index: Index, report: AuditReport) -> list[En
 
 async def _inspect_records(
     inspector: Inspector,
-    entries: list[Entry],
+    entries: Collection[Entry],
     options: AuditOptions,
     report: AuditReport,
     progress: Progress,
@@ -234,7 +236,8 @@ async def _inspect_records(
         progress.advance()
 
     is_sampled = options.sample is not None and options.sample < len(entries)
-    chosen = random.sample(entries, options.sample or 0) if is_sampled else entries
+    drawn = set(random.sample(range(len(entries)), options.sample or 0) if is_sampled else ())
+    chosen = [entry for n, entry in enumerate(entries) if n in drawn] if is_sampled else entries
     progress.stage("Auditing", len(chosen))
     await for_each(chosen, inspect, options.concurrency)
     newest = max(entries, key=lambda entry: instant(entry.built_at), default=None)

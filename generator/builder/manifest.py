@@ -14,7 +14,7 @@ from ..system.cache import database, discard, recall, remember
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS units (
-    family TEXT, name TEXT, paths TEXT, stamp BLOB, sha256 BLOB, files INTEGER, size INTEGER,
+    family TEXT, name TEXT, paths TEXT, stamp BLOB, crc INTEGER, files INTEGER, size INTEGER,
     UNIQUE (family, name));
 CREATE TEMP TABLE due (family TEXT, name TEXT, UNIQUE (family, name));
 CREATE TEMP TABLE stale (path TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -27,17 +27,17 @@ class Unit(NamedTuple):
 
 
 class Written(NamedTuple):
-    """A unit's files. The stamp changes when any is touched, and the hash when a byte differs."""
+    """A unit's files. The stamp changes when any is touched, and the CRC when a byte differs."""
 
     unit: Unit
     paths: list[str]
     stamp: bytes
-    sha256: bytes
+    crc: int
     size: int
 
 
-# A unit's row, its paths with a line end between them, its stamp and its hash.
-Stamped = tuple[int, bytes, bytes, bytes]
+# A unit's row, its paths with a line end between them, its stamp and its CRC.
+Stamped = tuple[int, bytes, bytes, int]
 
 
 class LastBuild(Struct, frozen=True):
@@ -70,18 +70,18 @@ class Manifest:
         remember(self._db, "last build", msgspec.msgpack.encode(build))
 
     def written(self, family: str | None = None) -> Iterator[Written]:
-        sql = "SELECT family, name, paths, stamp, sha256, size FROM units"
+        sql = "SELECT family, name, paths, stamp, crc, size FROM units"
         rows = (
             self._db.execute(f"{sql} WHERE family = ?", (family,))
             if family
             else self._db.execute(sql)
         )
-        for owner, name, paths, stamp, sha256, size in rows:
-            yield Written(Unit(owner, name), paths.split("\n"), stamp, sha256, size)
+        for owner, name, paths, stamp, crc, size in rows:
+            yield Written(Unit(owner, name), paths.split("\n"), stamp, crc, size)
 
     def stamps(self, units: int) -> Iterator[list[Stamped]]:
         """Every unit, so many at a time. Each build reads them all, so they stay plain rows."""
-        rows = self._db.execute("SELECT rowid, CAST(paths AS BLOB), stamp, sha256 FROM units")
+        rows = self._db.execute("SELECT rowid, CAST(paths AS BLOB), stamp, crc FROM units")
         return iter(lambda: rows.fetchmany(units), [])
 
     def unit_in(self, row: int) -> Unit:
@@ -118,7 +118,7 @@ class Manifest:
         units = [written for written in batch if written.paths]
         self._db.executemany(
             "REPLACE INTO units VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(*w.unit, "\n".join(w.paths), w.stamp, w.sha256, len(w.paths), w.size) for w in units],
+            [(*w.unit, "\n".join(w.paths), w.stamp, w.crc, len(w.paths), w.size) for w in units],
         )
         self._keep(units)
 

@@ -3,19 +3,18 @@
 A file is ours if a family's pattern matches its address, or if the site's own file list names it.
 """
 
-import hashlib
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-
-import msgspec
 
 from ..errors import ConfigError
 from ..format import routes
 from ..format.index import decode_file_list
 from ..site.family import generated_folders, is_generated
 from ..site.theme import STATIC, TEMPLATES, packaged
+from ..system.cache import checksum
 from .manifest import Stamped
 
 STAGING = ".pith-mirror-staging"
@@ -85,20 +84,22 @@ class Output:
         info = os.stat(self.folder)
         return f"{self.folder!r} {info.st_ino} {info.st_ctime_ns}"
 
-    def damaged(self, units: list[Stamped], *, by_hash: bool) -> list[int]:
+    def damaged(self, units: list[Stamped], *, by_content: bool) -> list[int]:
         """The rows of the units with a file that was edited or deleted since it was written."""
         folder, lstat = os.open(self.folder, os.O_RDONLY), os.lstat
 
-        def is_intact(paths: list[bytes], stamp: bytes, sha256: bytes) -> bool:
+        def is_intact(joined: bytes, stamp: bytes, crc: int) -> bool:
+            paths = joined.split(b"\n")
             try:
                 if stamp_of([lstat(path, dir_fd=folder) for path in paths]) != stamp:
                     return False
-                return not by_hash or hash_of(self.read(path.decode()) for path in paths) == sha256
+                contents = (self.read(path.decode()) for path in paths)
+                return not by_content or zlib.crc32(b"".join(contents)) == crc
             except OSError:
                 return False
 
         try:
-            return [row for row, paths, *rest in units if not is_intact(paths.split(b"\n"), *rest)]
+            return [row for row, paths, stamp, crc in units if not is_intact(paths, stamp, crc)]
         finally:
             os.close(folder)
 
@@ -115,12 +116,4 @@ class Output:
 
 def stamp_of(infos: list[os.stat_result]) -> bytes:
     # A rename keeps these three, so a staged file's stamp still holds after the commit.
-    facts = [(info.st_size, info.st_mtime_ns, info.st_ino) for info in infos]
-    return hashlib.sha256(msgspec.msgpack.encode(facts)).digest()[:16]
-
-
-def hash_of(contents: Iterable[bytes]) -> bytes:
-    digest = hashlib.sha256()
-    for data in contents:
-        digest.update(data)
-    return digest.digest()
+    return checksum([(info.st_size, info.st_mtime_ns, info.st_ino) for info in infos])

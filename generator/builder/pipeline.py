@@ -41,7 +41,7 @@ class Options(NamedTuple):
     search: bool = True
     jobs: int | None = None
     # Read every file of the site to find edits, and not only its size and time.
-    check_hashes: bool = False
+    check_contents: bool = False
     # Nothing goes online, so losing records is no reason to stop.
     preview: bool = False
     # Published checkpoints that the log must extend, beside the one in the output folder.
@@ -140,7 +140,7 @@ def _update_site(
     jobs = options.jobs or core_count() if report.records >= FEW_RECORDS else 1
     site = _read_inputs(config, built, search=report.search)
     with closing(site), open_manifest(config.cache) as manifest:
-        damaged = damaged_units(manifest, output, by_hash=options.check_hashes, jobs=jobs)
+        damaged = damaged_units(manifest, output, by_content=options.check_contents, jobs=jobs)
         report.files_written, report.files_removed = update_site(
             site, manifest, output, damaged, jobs=jobs, progress=progress
         )

@@ -1,9 +1,9 @@
 """Writing the files that differ into a folder inside the output, which no host serves."""
 
-import hashlib
 import os
 import shutil
 import stat
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -30,15 +30,15 @@ class Staging:
         os.mkdir(self.root)
 
     def stage(self, unit: Unit, files: Iterable[tuple[str, bytes]]) -> Staged:
-        paths, infos, changed, digest = [], [], 0, hashlib.sha256()
+        paths, infos, changed, crc = [], [], 0, 0
         for path, data in files:
             info = self._same(path, data) if self._compare else None
             changed += info is None
             paths.append(path)
             infos.append(info or self._write(self.root + path, data))
-            digest.update(data)
+            crc = zlib.crc32(data, crc)
         size = sum(info.st_size for info in infos)
-        return Staged(Written(unit, paths, stamp_of(infos), digest.digest(), size), changed)
+        return Staged(Written(unit, paths, stamp_of(infos), crc, size), changed)
 
     def _same(self, path: str, data: bytes) -> os.stat_result | None:
         try:

@@ -26,9 +26,9 @@ _CONTENT = "content that it shows changed"
 _log = logging.getLogger(__name__)
 
 
-def damaged_units(manifest: Manifest, output: Output, *, by_hash: bool, jobs: int) -> list[Unit]:
+def damaged_units(manifest: Manifest, output: Output, *, by_content: bool, jobs: int) -> list[Unit]:
     batches = ([batch] for batch in manifest.stamps(UNITS_A_CHECK))
-    checked = in_parallel(partial(output.damaged, by_hash=by_hash), batches, jobs)
+    checked = in_parallel(partial(output.damaged, by_content=by_content), batches, jobs)
     return [manifest.unit_in(row) for [rows] in checked for row in rows]
 
 

@@ -9,7 +9,7 @@ from ..format import routes
 from ..lists.collections import Collection
 from ..protocol.identifiers import Identifier
 from ..protocol.verdict import Identity
-from .queries import NEWEST_FIRST, OLDEST_FIRST, Catalog, Record
+from .queries import NEWEST_FIRST, OLDEST_FIRST, Catalog
 from .schema import decode_outline, decode_supplement
 
 
@@ -30,14 +30,14 @@ def listing_sizes(catalog: Catalog) -> Iterator[tuple[str, str, str, int]]:
     )
 
 
-def latest_listed(catalog: Catalog, route: str, count: int) -> list[Record]:
+def latest_listed(catalog: Catalog, route: str, count: int) -> list[str]:
     rows = catalog.query(
         f"""SELECT suffix FROM listings JOIN records USING (suffix)
         WHERE route = ? ORDER BY year DESC, {NEWEST_FIRST} LIMIT ?""",
         route,
         count,
     )
-    return [catalog.record(suffix) for (suffix,) in rows]
+    return [suffix for (suffix,) in rows]
 
 
 def identifiers(catalog: Catalog) -> Iterator[tuple[str, str, int]]:
@@ -145,10 +145,10 @@ def membership_of(catalog: Catalog, collection: Collection) -> Membership:
     keys: dict[str, str] = {}
     authors: dict[str, str] = {}
     lacking = set()
-    for identifier, key in collection.identifiers.items():
+    for identifier, key in collection.watchlist.identifiers.items():
         papers = named_by(catalog, identifier)
         named.update(paper.suffix for paper in papers)
-        if listed := collection.authors.get(identifier):
+        if listed := collection.watchlist.authors.get(identifier):
             authors.update((paper.suffix, listed) for paper in papers)
         if not papers:
             lacking.add(identifier.arxiv_id or identifier.prefix)

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +13,10 @@ from ..format.index import Entry, root_digest
 from ..protocol.arxiv import Supplement
 from ..protocol.canonical import parse_and_compact, parse_compact, sha256
 from ..protocol.events import Event
+from ..protocol.keys import Key
 from ..protocol.merge import Merged, merge
-from ..protocol.verdict import Identity, PaperText
+from ..protocol.verdict import Accepted, Identity, PaperText
+from ..protocol.verify import restore
 from ..system.cache import recall
 from ..system.files import read_limited, shown
 from .schema import (
@@ -239,6 +241,12 @@ class Catalog:
         if sha256(data) != stored.file_sha256:
             raise MirrorError(f"{path} changed after it was verified. Run the command again.")
         return data if stored.file_sha256 == stored.edition.sha256 else parse_and_compact(data)[1]
+
+    def accepted(self, stored: StoredFile, trusted: Iterable[Key]) -> Accepted:
+        """What verifying the file gave, with no signature checked again."""
+        cached = self.cached_verdict(stored)
+        [key] = (key for key in trusted if key.fingerprint == cached.verdict.key_fingerprint)
+        return restore(self.read(stored), cached.verdict, cached.judgements, key)
 
     def merged(self, stored: StoredFile) -> Merged:
         """The events of a bundle, as they were judged when it was verified."""

@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 
 from ..catalog.queries import Catalog
 from ..catalog.scan import open_catalog
 from ..config.project import Config
-from ..errors import ConfigError
 from ..format import routes
 from ..format.log.entries import LogEntry, describe
 from ..history.alerts import Tell, texts_of
-from ..lists.watchlist import read_watchlist
-from ..protocol.identifiers import Identifier, Selection
+from ..lists.collections import read_watched
+from ..protocol.identifiers import Selection
 from ..site.views.common import title_of
 from .terminal import LINES_OF_A_KIND, Terminal, harmless
 
@@ -34,7 +32,7 @@ def titles_of(config: Config, terminal: Terminal, suffixes: Iterable[str]) -> di
 
 
 def _tell(config: Config, terminal: Terminal, catalog: Catalog, alerts: list[LogEntry]) -> None:
-    watched = _watched(config) if len(alerts) > 1 else Selection(())
+    watched = Selection(tuple(read_watched(config).identifiers if len(alerts) > 1 else ()))
     in_order = sorted(alerts, key=lambda entry: (not entry.named_by(watched), entry.is_good_news))
     messages = [_lines(config, catalog, entry) for entry in in_order[:LINES_OF_A_KIND]]
     if (more := len(alerts) - LINES_OF_A_KIND) > 0:
@@ -57,15 +55,6 @@ def _lines(config: Config, catalog: Catalog, entry: LogEntry) -> list[str]:
 
 def _title(catalog: Catalog, suffix: str) -> str:
     return title_of(record).text[:TITLE_CHARACTERS] if (record := catalog.published(suffix)) else ""
-
-
-def _watched(config: Config) -> Selection:
-    """A list that cannot be read must not keep an alert from being told."""
-    identifiers: list[Identifier] = []
-    for path in filter(None, (*config.watchlists, *config.collection_lists)):
-        with suppress(ConfigError):
-            identifiers += read_watchlist([], [path]).identifiers
-    return Selection(tuple(identifiers))
 
 
 def _tell_github(terminal: Terminal, lines: list[str]) -> None:

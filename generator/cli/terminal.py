@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -83,7 +84,7 @@ class Terminal(Progress):
             fields = report if isinstance(report, dict) else msgspec.structs.asdict(report)
             # Piece by piece, since a report can list every record.
             document = {"ok": ok, "error": error, **fields}
-            json.dump(document, sys.stdout, indent=2, default=msgspec.to_builtins)
+            json.dump(document, sys.stdout, indent=2, default=_as_json)
             print()
 
     def fail(self, error: Exception) -> None:
@@ -140,8 +141,26 @@ def labelled(label: str, notices: Iterable[Notice]) -> list[str]:
     return [f"{label} {notice.path}: {notice.reason}" for notice in notices]
 
 
-def write_some(write: Callable[[str], None], lines: list[str]) -> None:
-    for line in lines[:LINES_OF_A_KIND]:
+def write_some(
+    write: Callable[[str], None], lines: Iterable[str], hint: str = ", which --json lists"
+) -> None:
+    remaining = iter(lines)
+    for line in islice(remaining, LINES_OF_A_KIND):
         write(line)
-    if len(lines) > LINES_OF_A_KIND:
-        write(f"... and {len(lines) - LINES_OF_A_KIND:,} more, which --json lists.")
+    if more := sum(1 for _ in remaining):
+        write(f"... and {more:,} more{hint}.")
+
+
+class _Streamed(list[object]):
+    """json.dump takes no iterator, but it walks a list one item at a time."""
+
+    def __init__(self, items: Iterable[object]) -> None:
+        self._rest = iter(items)
+        super().__init__(islice(self._rest, 1))
+
+    def __iter__(self) -> Iterator[object]:
+        return chain(super().__iter__(), self._rest)
+
+
+def _as_json(value: object) -> object:
+    return _Streamed(value) if isinstance(value, Iterable) else msgspec.to_builtins(value)

@@ -133,6 +133,12 @@ class BacklogFiles:
             return []
         return list(filter(None, map(bytes.strip, data.removeprefix(codecs.BOM_UTF8).splitlines())))
 
+    def waiting_papers(self) -> Iterator[Waiting]:
+        """A damaged line is passed over, since the next sync mends it."""
+        for line in (line for part in self.parts() for line in self.lines(self.waiting(part))):
+            with suppress(ValueError):
+                yield decode_waiting(line)
+
     def read_harvests(self) -> Iterator[tuple[Harvest, str]]:
         """A line that cannot be read only makes its harvest start again."""
         for line in self.lines(self.harvests):

@@ -1,10 +1,12 @@
 """Which files in a folder are content, and what each turns out to be."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from ..errors import Notice, explaining_os_errors
 from ..protocol.keys import Keyring
@@ -67,7 +69,15 @@ class _Examined(NamedTuple):
 
 def verify_paths(paths: Iterable[Path], keyring: Keyring) -> Verified:
     batches = in_parallel(partial(_examine, keyring), batched(_files(paths), 64), core_count())
-    files = sorted(chain.from_iterable(batches), key=lambda file: file.path)
+    # Most files pass the same checks, which would otherwise be most of the memory.
+    shared = cache(lambda checks: checks)
+    files = sorted(
+        (
+            file._replace(verdict=replace(file.verdict, checks=shared(file.verdict.checks)))
+            for file in chain.from_iterable(batches)
+        ),
+        key=lambda file: file.path,
+    )
     bundles = {
         str(file.verdict.pith_number).rpartition(":")[2]
         for file in files

@@ -10,6 +10,7 @@ from ..catalog.scan import OpenCatalog
 from ..catalog.schema import StoredFile
 from ..content.editions import Edition, lost_events
 from ..format.log.entries import EDITION_DIGITS, EditionKey, LogEntry
+from ..format.page.statements import ATTESTATIONS
 from ..protocol.canonical import parse
 from ..protocol.documents import at, instant, list_at, text_at
 from ..protocol.events import INTEGRITY
@@ -18,14 +19,6 @@ from ..system.files import read_limited
 from .tables import Compared, History, edition_key
 
 LOSSES_NAMED = 5
-
-_ATTESTATIONS = {
-    "author_attestation",
-    "citation_signature",
-    "replication_record",
-    "storage_attestation",
-    "timestamp_anchor",
-}
 
 
 def due_entries(
@@ -159,7 +152,7 @@ def _compare(catalog: Catalog, old: StoredFile, new: StoredFile) -> Iterator[str
     changes = {
         "correction": "correction" in gained,
         "review": before.summary.review_sha256 != after.summary.review_sha256,
-        "attestation": gained & _ATTESTATIONS,
+        "attestation": gained.intersection(ATTESTATIONS),
         "timestamp-proof": before.proofs_sha256 != after.proofs_sha256,
         "event-lost": lost_events(before, after),
     }

@@ -11,6 +11,7 @@ from ..format.log.notes import LogKey, parse_checkpoint
 from ..system.clock import utc_now
 from ..system.files import shown
 from ..system.progress import Progress
+from ..system.spool import Spool
 from . import files
 from .alerts import Tell, tell_untold
 from .differences import due_entries, losses
@@ -23,7 +24,7 @@ A_FEW = 5
 
 
 class Recorded(NamedTuple):
-    entries: list[LogEntry]
+    entries: Collection[LogEntry]
     notes: list[str]
     # If so, the first note says why.
     failed: bool = False
@@ -75,8 +76,7 @@ def record_changes(
     if not config.settings.history.enabled:
         return Recorded([], [])
     key = _usable_key(history := current_history(catalog), config)
-    now = utc_now()
-    due = list(due_entries(catalog, at=now, pruned=pruned))
+    due = Spool(LogEntry, due_entries(catalog, at=utc_now(), pruned=pruned))
     entries, notes = _without_accidents(due, catalog, config.prune_limit)
     if notes and all_or_nothing:
         return Recorded([], notes, failed=True)
@@ -117,8 +117,8 @@ def _usable_key(history: History, config: Config) -> LogKey | None:
 
 
 def _without_accidents(
-    due: list[LogEntry], catalog: OpenCatalog, prune_limit: int
-) -> tuple[list[LogEntry], list[str]]:
+    due: Collection[LogEntry], catalog: OpenCatalog, prune_limit: int
+) -> tuple[Collection[LogEntry], list[str]]:
     lost = losses(catalog)
     missing = {entry.id for entry in due if {"missing", "evidence-lost"}.intersection(entry.what)}
     # A file that is damaged enough no longer says which record it held.
@@ -128,7 +128,7 @@ def _without_accidents(
             "since a rejected file may hold them. Mend or remove the rejected files, and run "
             "`pith-mirror history seal`."
         )
-        return [entry for entry in due if entry.id not in lost], [note]
+        return Spool(LogEntry, (entry for entry in due if entry.id not in lost)), [note]
     held = History(catalog).record_count() if missing else 0
     if is_too_many(len(missing), of=held, limit_percent=prune_limit):
         note = (
@@ -137,5 +137,5 @@ def _without_accidents(
             "not recorded. Restore their files, as `pith-mirror restore` does from your site, or "
             "run `pith-mirror history seal --prune-limit 100`."
         )
-        return [entry for entry in due if entry.id not in missing], [note]
+        return Spool(LogEntry, (entry for entry in due if entry.id not in missing)), [note]
     return due, []

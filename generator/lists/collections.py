@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, product
@@ -14,14 +14,14 @@ import msgspec
 
 from ..config.project import Config
 from ..config.scope import Scope, names_of
-from ..content.arxiv import BacklogFiles, decode_waiting, metadata_files
+from ..content.arxiv import BacklogFiles, metadata_files
 from ..errors import ConfigError, Notice
 from ..format import routes
 from ..protocol.arxiv import Metadata, submitted_at
 from ..protocol.canonical import sha256
-from ..protocol.identifiers import Identifier
 from ..system.cache import checksum
-from .watchlist import read_watchlists
+from ..system.files import shown
+from .watchlist import Watchlist, read_watchlist, read_watchlists
 
 SLUG_CHARACTERS = 80
 
@@ -35,23 +35,14 @@ class WaitingIds:
 
 
 class Collection(NamedTuple):
-    """A `[[collection]]`: the papers of its watchlist, and also all those in its scope.
-
-    `identifiers` have their citation keys in that list, or "".
-    """
+    """A `[[collection]]`: the papers of its watchlist, and also all those in its scope."""
 
     name: str
     slug: str
     description: str
-    identifiers: dict[Identifier, str]
+    has_watchlist: bool
+    watchlist: Watchlist
     scope: Scope | None
-    has_watchlist: bool = False
-    # The watchlist's entries that name no paper, and those that cannot be read.
-    skipped: tuple[Notice, ...] = ()
-    broken: tuple[Notice, ...] = ()
-    # As in its `Watchlist`.
-    was_empty: bool = False
-    authors: Mapping[Identifier, str] = {}
     # The arXiv ids in its scope that sync has learnt of and has not got, in sets that may overlap.
     waiting: tuple[WaitingIds, ...] = ()
 
@@ -68,13 +59,9 @@ def read_collections(config: Config, snapshots: Iterable[Path] = ()) -> list[Col
             name=" ".join(settings.name.split()),
             slug=_slug(settings.name),
             description=settings.description,
-            identifiers=watchlist.identifiers,
+            watchlist=watchlist,
             scope=scope if any(scope) else None,
             has_watchlist=bool(files),
-            skipped=tuple(watchlist.skipped),
-            broken=tuple(watchlist.broken),
-            was_empty=watchlist.was_empty,
-            authors=watchlist.authors,
         )
         if by_slug.setdefault(collection.slug, collection) is not collection:
             raise ConfigError(
@@ -109,14 +96,23 @@ def with_waiting(collections: list[Collection], content: Path) -> list[Collectio
 
 
 def _waiting(content: Path) -> Iterator[tuple[str, Metadata]]:
-    """A damaged line is passed over, since the next sync mends it."""
-    files = BacklogFiles(content)
-    for part in files.parts():
-        for line in files.lines(files.waiting(part)):
-            with suppress(ValueError, RecursionError):
-                name, _, described = decode_waiting(line)
-                if described:
-                    yield name, msgspec.json.decode(described[-1], type=Metadata)
+    for name, _, described in BacklogFiles(content).waiting_papers():
+        with suppress(IndexError, ValueError, RecursionError):
+            yield name, msgspec.json.decode(described[-1], type=Metadata)
+
+
+def read_watched(config: Config) -> Watchlist:
+    """All that the settings' reading lists name. One that cannot be read hides no other."""
+    watched = Watchlist()
+    for path in dict.fromkeys(filter(None, (*config.watchlists, *config.collection_lists))):
+        try:
+            watchlist = read_watchlist([], [path], metadata_files(config.content))
+        except ConfigError as error:
+            watched.broken.append(Notice(shown(path), str(error)))
+        else:
+            watched.identifiers |= watchlist.identifiers
+            watched.broken += watchlist.broken
+    return watched
 
 
 def named_collection(collections: list[Collection], typed: str) -> Collection:

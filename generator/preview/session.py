@@ -58,11 +58,12 @@ def serve(
                         base_url=server.origin + base_path,
                     )
                     # A process of its own, since forking is not safe beside the server's threads.
-                    report, errors = in_new_process(_build, local)
-                    problems = [*errors, *problems_of(report), *watch_problems]
-                    news = "Build failed." if errors else _summary(report)
+                    report = in_new_process(_build, local)
+                    news, problems = _summary(report), problems_of(report)
                 except (MirrorError, OSError) as error:
-                    news, problems = "Build failed.", [str(error), *watch_problems]
+                    found = problems_of(error.report) if isinstance(error, BuildError) else []
+                    news, problems = "Build failed.", [str(error), *found]
+                problems += watch_problems
                 if len(problems) > PROBLEMS_SHOWN:
                     problems[PROBLEMS_SHOWN:] = [f"... and {len(problems) - PROBLEMS_SHOWN} more."]
                 server.showing = Showing(base_path, os.urandom(8).hex(), problems)
@@ -92,11 +93,8 @@ def _listen(port: int, site: Path) -> PreviewServer:
         raise MirrorError(f"Port {port} {cause}. Choose another with --port.") from None
 
 
-def _build(config: Config) -> tuple[BuildReport, list[str]]:
-    try:
-        return build_site(config, Options(keep_going=True, preview=True), Progress()), []
-    except BuildError as error:
-        return error.report, [str(error)]
+def _build(config: Config) -> BuildReport:
+    return build_site(config, Options(keep_going=True, preview=True), Progress())
 
 
 def _summary(report: BuildReport) -> str:

@@ -15,6 +15,7 @@ from ..format.index import (
 )
 from ..protocol.canonical import BadJsonError, sha256
 from ..system.clock import Clock
+from ..system.spool import Spool
 from .reader import BadDataError, DisagreementError, FolderReader, MissingError, Reader, SourceError
 
 DEPLOY_PAUSES_SECONDS = (1, 3)
@@ -25,7 +26,7 @@ class Mirror:
         self._reader = reader
         self._clock = clock
         self._pauses = () if isinstance(reader, FolderReader) else DEPLOY_PAUSES_SECONDS
-        self._states: list[tuple[str, str]] = []
+        self._states = Spool(tuple[str, str])
 
     async def read(self, route: str, limit: int = limits.FILE_BYTES) -> bytes:
         return await self._reader.read(route, limit)
@@ -65,7 +66,7 @@ class Mirror:
         read_shard: Callable[[ShardReference], Awaitable[bytes]] | None = None,
     ) -> AsyncIterator[list[Entry]]:
         """Those of each shard. With `on_failure`, which is told the route, the walk goes on."""
-        self._states = []
+        self._states = Spool(tuple[str, str])
         for reference in index.shards:
             try:
                 entries = _entries_in(await (read_shard or self.shard)(reference), reference)
@@ -74,7 +75,7 @@ class Mirror:
                     raise
                 on_failure(reference.path, error)
             else:
-                self._states += ((entry.id, entry.state_sha256) for entry in entries)
+                self._states.extend((entry.id, entry.state_sha256) for entry in entries)
                 yield entries
 
     def require_whole(self, index: Index) -> None:

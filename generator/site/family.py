@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib import import_module
+from operator import attrgetter
 from typing import ClassVar
 
 from ..catalog.schema import Changes
@@ -43,9 +44,9 @@ class Family(ABC):
     def units(self) -> Iterable[str]:
         """The name of each unit."""
 
-    @abstractmethod
     def touched(self, changes: Changes) -> Iterable[str]:
         """The units whose files may differ after these changes to the catalog."""
+        return self.units()
 
     @abstractmethod
     def render(self, unit: str) -> Files:
@@ -62,8 +63,11 @@ class Family(ABC):
 
 @cache
 def all_families() -> dict[str, type[Family]]:
-    names = sorted(module.name for module in pkgutil.iter_modules(families.__path__))
-    return {name: import_module(f"{families.__name__}.{name}").FAMILY for name in names}
+    """By the names of their modules."""
+    for module in pkgutil.iter_modules(families.__path__):
+        import_module(f"{families.__name__}.{module.name}")
+    found = sorted(Family.__subclasses__(), key=attrgetter("__module__"))
+    return {family.__module__.rpartition(".")[2]: family for family in found}
 
 
 def generated_folders() -> list[str]:

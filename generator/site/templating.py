@@ -5,10 +5,11 @@ import traceback
 from collections.abc import Hashable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import jinja2
+from jinja2.compiler import CodeGenerator, Frame
 from markupsafe import Markup, escape
 
 from ..errors import MirrorError
@@ -19,13 +20,31 @@ from .views.common import Site
 # Characters that XML forbids. One of them is enough to break a feed.
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _FORBIDDEN = re.compile(b"[" + _CONTROLS + b"]|\xef\xbf[\xbe\xbf]")
+_MARKUP = re.compile("[&<>'\"]")
+
+
+class _Generator(CodeGenerator):
+    """Making a `Markup` of each value that a page shows would be a twentieth of a build."""
+
+    def visit_Template(self, node: jinja2.nodes.Template, frame: Frame | None = None) -> None:
+        super().visit_Template(node, frame)
+        self.writeline("escape = environment.escape")
+
+
+class _Environment(jinja2.Environment):
+    code_generator_class = _Generator
+
+    @staticmethod
+    def escape(value: object) -> str:
+        is_safe = type(value) is Markup or (type(value) is str and not _MARKUP.search(value))
+        return cast(str, value) if is_safe else escape(value)
 
 
 class Templates:
     def __init__(self, paths: dict[str, Path], site: Site) -> None:
         self._site = site
         self._paths = paths
-        self._environment = jinja2.Environment(
+        self._environment = _Environment(
             loader=jinja2.FunctionLoader(self._source),
             autoescape=True,
             undefined=jinja2.StrictUndefined,

@@ -4,6 +4,7 @@ A file is sync's own if it lies in `synced/` under the name that its own hash gi
 needs no ledger, and nothing that an operator added or edited can be mistaken for ours.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,6 +22,8 @@ from ..system.files import read_limited, write_whole
 from .report import Outcome
 
 SYNCED = "synced"
+# Waiting for the disk after each file slows a large sync, so the later ones wait together.
+FLUSHED_SINGLY = 100
 _INCOMING = f"{SYNCED}/.incoming"
 _OUR_NAME = re.compile(
     rf"{SYNCED}/([A-Z2-7]{{2}})/(?=\1)(?P<suffix>{SUFFIX})-(?P<hash>[0-9a-f]{{16}})\.json"
@@ -77,6 +80,7 @@ class SyncedFolder:
         self.catalog = catalog
         self._folder = catalog.folder
         self.dry_run = dry_run
+        self._written = 0
         self._damaged_files = damaged_files(catalog)
         # The records with a file that sync once wrote, and that did not verify as the run began.
         self.damaged = frozenset(self._damaged_files)
@@ -98,9 +102,16 @@ class SyncedFolder:
             for name in damaged:
                 (self._folder / name).unlink(missing_ok=True)
                 self.catalog.forget(name.encode())
-            write_whole(self._folder / path, accepted.published, incoming=self._folder / _INCOMING)
+            self._written += 1
+            target, flush = self._folder / path, self._written <= FLUSHED_SINGLY
+            write_whole(target, accepted.published, incoming=self._folder / _INCOMING, flush=flush)
             self.catalog.add(path, accepted)
         return [self._folder / name for name in damaged]
+
+    def flush(self) -> None:
+        """Call it before the history names what was stored, or anything is deleted."""
+        if self._written > FLUSHED_SINGLY:
+            os.sync()
 
     def fetched(self) -> Iterator[Edition]:
         """Each record that is here only because sync fetched it."""

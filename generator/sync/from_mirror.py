@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..catalog.queries import Catalog, Choice
 from ..catalog.scan import open_catalog
+from ..catalog.schema import StoredFile
 from ..config.project import Config
 from ..content.editions import Edition, Evidence, edition_of, missing_items
 from ..errors import MirrorError
@@ -23,7 +24,6 @@ from ..remote.mirror import Mirror, document_route
 from ..remote.reader import (
     BadDataError,
     DisagreementError,
-    FolderReader,
     HostDownError,
     MissingError,
     SourceError,
@@ -33,19 +33,19 @@ from ..remote.reader import (
 from ..system.cache import checksum
 from ..system.files import remove
 from .folder import outcome_of
-from .intake import Intake
+from .intake import Intake, storable
 from .plan import Source
 from .report import Failure
 
-Download = Callable[[Entry, OlderEdition | None], Awaitable[bytes]]
+Download = Callable[[Entry, OlderEdition | None], Awaitable[Accepted]]
 
 
 async def copy_mirror(source: Source, mirror: Mirror, index: Index, intake: Intake) -> None:
     cache = cache_of(source, intake.config)
 
-    async def download(entry: Entry, older: OlderEdition | None) -> bytes:
+    async def download(entry: Entry, older: OlderEdition | None) -> Accepted:
         route = routes.edition(entry.id, older.bundle_sha256) if older else document_route(entry)
-        return await mirror.read(route)
+        return intake.admit(await mirror.read(route))
 
     copier = _Copier(source, download, intake)
     read_shard = partial(_shard, mirror, cache, intake.catalog)
@@ -114,14 +114,19 @@ async def _shard(mirror: Mirror, cache: Path, ours: Catalog, reference: ShardRef
 
 
 async def _copy_catalog(source: Source, catalog: Catalog, intake: Intake) -> None:
-    name, reader = source.location, FolderReader(Path())
+    name, keyring = source.location, intake.config.keyring
 
     @lru_cache(maxsize=1)
-    def locations(suffix: str) -> dict[str, str]:
-        return {file.edition.sha256: catalog.location(file) for file in catalog.files_of(suffix)}
+    def files_of(suffix: str) -> dict[str, StoredFile]:
+        return {file.edition.sha256: file for file in catalog.files_of(suffix)}
 
-    async def download(entry: Entry, older: OlderEdition | None) -> bytes:
-        return await reader.read(locations(entry.id)[(older or entry).sha256])
+    async def download(entry: Entry, older: OlderEdition | None) -> Accepted:
+        await asyncio.sleep(0)  # Ctrl-C only takes effect where a task yields.
+        file = files_of(entry.id)[(older or entry).sha256]
+        try:
+            return storable(catalog.accepted(file, keyring.trusted), keyring)
+        except (MirrorError, OSError) as error:
+            raise TransportError(str(error).removesuffix(".")) from None
 
     copier = _Copier(source, download, intake)
     intake.progress.stage(f"Syncing from {name}", catalog.count())
@@ -240,7 +245,7 @@ class _Copier:
         return edition
 
     async def _verified(self, entry: Entry, older: OlderEdition | None) -> tuple[Edition, Accepted]:
-        accepted = self._intake.admit(await self._download(entry, older))
+        accepted = await self._download(entry, older)
         if (edition := edition_of(accepted)).identity.suffix != entry.id:
             raise BadDataError(f"the source sent another record, {edition.identity.pith_number}")
         self._require_wanted(edition.identity)

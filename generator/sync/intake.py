@@ -86,8 +86,11 @@ class Intake:
 
 
 def admit(data: bytes, keyring: Keyring) -> Accepted:
-    """Verify a download, and refuse one that was padded."""
-    accepted = _verified(data, keyring)
+    return storable(_verified(data, keyring), keyring)
+
+
+def storable(accepted: Accepted, keyring: Keyring) -> Accepted:
+    """Refuse a file that was padded."""
     if isinstance(accepted, Bundle):
         _require_unpadded(accepted.document["bundle_signature"], BUNDLE_UNSIGNED_BYTES)
     else:

@@ -44,7 +44,7 @@ def note_outcome(cache: Path, report: SyncReport) -> None:
     if report.failures:
         first, more = report.failures[0], len(report.failures) - 1
         rest = f", and {more:,} more" if more else ""
-        return note_failure(cache, f"{first.item} ({first.source}): {first.reason}{rest}")
+        return note_failure(cache, f"{first}{rest}")
     counts = report.added, report.updated, report.unchanged, report.pruned
     good = GoodSync(datetime.fromisoformat(utc_now()), *counts)
     _write(cache / LAST_SYNC, msgspec.json.encode(good))

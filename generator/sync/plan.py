@@ -9,7 +9,7 @@ from ..config.project import Config
 from ..config.scope import Scope
 from ..content.arxiv import metadata_files
 from ..errors import ConfigError, Notice
-from ..lists.collections import Collection, read_collections
+from ..lists.collections import read_collections
 from ..lists.watchlist import Watchlist, read_watchlist
 from ..protocol.identifiers import ORIGIN, Identifier, Selection
 from ..protocol.verdict import Identity
@@ -114,9 +114,9 @@ def plan_sync(request: Request, config: Config) -> Plan:
     metadata = [*metadata_files(config.content), *snapshots]
     collections = read_collections(config, snapshots)
     named, configured = read_watchlist(request.identifiers, [], metadata), Watchlist()
-    lists: list[Watchlist | Collection] = [named]
+    lists, collected_lists = [named], [collection.watchlist for collection in collections]
     if request.prune or not request.identifiers:
-        lists += [configured := read_watchlist([], config.watchlists, metadata), *collections]
+        lists += [configured := read_watchlist([], config.watchlists, metadata), *collected_lists]
     collected = _fields(collection.scope for collection in collections if collection.scope)
     scope = Scope.parse(request.categories or settings.categories, request.years or settings.years)
 
@@ -153,7 +153,7 @@ def plan_sync(request: Request, config: Config) -> Plan:
         sources=sources,
         wanted=wanted,
         kept=Wanted(_merged(lists), kept_fields),
-        filters=Filters(scope, config.denylist, Wanted(_merged(collections), collected)),
+        filters=Filters(scope, config.denylist, Wanted(_merged(collected_lists), collected)),
         skipped=list(dict.fromkeys(notice for listed in lists for notice in listed.skipped)),
         broken=list(dict.fromkeys(notice for listed in lists for notice in listed.broken)),
         doubts=doubts,
@@ -193,11 +193,11 @@ def _sources(request: Request, config: Config, *, is_narrowed: bool, can_ask: bo
     return sources
 
 
-def _is_given(watchlist: Watchlist | Collection) -> bool:
+def _is_given(watchlist: Watchlist) -> bool:
     return bool(watchlist.identifiers or watchlist.skipped or watchlist.broken)
 
 
-def _merged(watchlists: Iterable[Watchlist | Collection]) -> dict[Identifier, str]:
+def _merged(watchlists: Iterable[Watchlist]) -> dict[Identifier, str]:
     merged = Watchlist()
     for watchlist in watchlists:
         for identifier, key in watchlist.identifiers.items():

@@ -33,8 +33,8 @@ from .intake import Intake
 from .last_run import note_failure, note_outcome, noting_errors
 from .plan import Plan, Request, plan_sync
 from .pruning import choose_pruned
-from .report import SyncReport, report_of
-from .schedule import absences_of
+from .report import SyncReport
+from .schedule import note_absences
 from .witness import witness_partners
 
 
@@ -59,15 +59,17 @@ def _sync(
     require_recordable(catalog, config)
     # In a first log, a correction that this run brings would otherwise pass for an addition.
     is_first_log = catalog.count() and not current_history(catalog).size
-    entries = _record(intake, pruned=()) if is_first_log else []
+    if is_first_log:
+        _record(intake, pruned=())
 
     schedule = fetch(intake, backlog, transport)
-    absences = absences_of(intake, schedule)
+    intake.folder.flush()
+    note_absences(intake, schedule)
     if plan.arxiv or plan.budget:
         schedule.remember()
 
     pruned = choose_pruned(intake, schedule.budget) if plan.prune else None
-    entries += _record(intake, pruned or ())
+    _record(intake, pruned or ())
     if not plan.dry_run:
         tell_untold(catalog, tell)
         if not config.settings.history.enabled:
@@ -83,14 +85,7 @@ def _sync(
         tally.failures += witness_partners(config, transport, dry_run=plan.dry_run)
 
     tally.notes += [f"A build will reject {n.path}: {n.reason}" for n in catalog.rejected()]
-    report = report_of(
-        tally,
-        absences,
-        pruned=pruned or [],
-        history=entries,
-        dry_run=plan.dry_run,
-        budget_spent=schedule.budget.is_spent,
-    )
+    report = tally.report(pruned or [], dry_run=plan.dry_run, budget_spent=schedule.budget.is_spent)
     if not plan.dry_run:
         note_outcome(config.cache, report)
     return report
@@ -108,9 +103,9 @@ def _started(plan: Plan, config: Config, progress: Progress) -> Iterator[tuple[I
         yield Intake(catalog, plan, config, progress), backlog
 
 
-def _record(intake: Intake, pruned: Collection[str]) -> list[LogEntry]:
+def _record(intake: Intake, pruned: Collection[str]) -> None:
     if intake.plan.dry_run:
-        return []
+        return
     entries, notes, failed = record_changes(intake.catalog, intake.config, pruned=pruned)
     if failed:
         intake.tally.fail("content", "history", notes.pop(0))
@@ -120,7 +115,7 @@ def _record(intake: Intake, pruned: Collection[str]) -> list[LogEntry]:
         for entry in entries
         if "missing" in entry.what
     ]
-    return entries
+    intake.tally.history.extend(entries)
 
 
 def _alerts_seen(intake: Intake) -> list[LogEntry]:

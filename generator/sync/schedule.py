@@ -20,7 +20,7 @@ from ..remote.reader import HostDownError
 from .backlog import Backlog
 from .intake import Intake
 from .plan import DENIED, Plan
-from .report import WHOLE_SOURCE, Absence, Absences, Failure
+from .report import WHOLE_SOURCE, Failure
 
 # How many of a paper's latest versions get a predicted number.
 PREDICTED_VERSIONS = 20
@@ -212,35 +212,26 @@ class Schedule:
         return turn(str(identifier), today=self._today, waiting_since=since)
 
 
-def absences_of(intake: Intake, schedule: Schedule) -> Absences:
+def note_absences(intake: Intake, schedule: Schedule) -> None:
     """Why each wanted paper that did not come did not. Some of them count as failures."""
-    plan, tally, watched = intake.plan, intake.tally, intake.plan.wanted.watched
-
-    def absence(identifier: Identifier, reason: str) -> Absence:
-        key = watched.get(identifier)
-        return Absence(key, f"{identifier}: {reason}") if key else Absence(str(identifier), reason)
-
-    absent = [identifier for identifier in watched if identifier not in tally.found]
-    left_out = [absence(item, tally.left_out[item]) for item in absent if item in tally.left_out]
-    if not _has_every_answer(plan, tally.failures):
-        return Absences([], 0, left_out)
-
-    waiting = []
+    tally, waiting = intake.tally, intake.tally.waiting
+    if not _has_every_answer(intake.plan, tally.failures):
+        return
+    absent = [identifier for identifier in tally.wanted.watched if identifier not in tally.found]
     for identifier in absent:
         if identifier not in tally.left_out and (reason := _reason(identifier, schedule)):
             if intake.config.settings.sync.missing == "fail" and identifier in schedule.asked:
                 tally.fail("watchlist", identifier, reason)
             else:
-                waiting.append(absence(identifier, reason))
-    count, room = len(waiting), len(waiting) + LISTED_FIELD_PAPERS
+                waiting.append(tally.absence(identifier, reason))
+    tally.waiting_count, room = len(waiting), len(waiting) + LISTED_FIELD_PAPERS
     for identifier in schedule.field_papers():
         has_answer = identifier.arxiv_id in tally.papers_seen or identifier in tally.found
         if not has_answer and (reason := _reason(identifier, schedule)):
-            count += 1
+            tally.waiting_count += 1
             if len(waiting) < room or reason == GONE:
-                waiting.append(absence(identifier, reason))
+                waiting.append(tally.absence(identifier, reason))
     _require_most_still_there(sum(item.reason.endswith(GONE) for item in waiting), intake, schedule)
-    return Absences(waiting, count, left_out)
 
 
 def _require_most_still_there(gone: int, intake: Intake, schedule: Schedule) -> None:

@@ -51,14 +51,15 @@ def stamp(file: os.DirEntry[str] | Path) -> str:
     return f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}"
 
 
-def write_whole(target: Path, data: bytes, *, incoming: Path) -> None:
+def write_whole(target: Path, data: bytes, *, incoming: Path, flush: bool = True) -> None:
     """`incoming` is a hidden name on the same disk, which only a kill can leave behind."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         with incoming.open("wb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
         incoming.replace(target)
     finally:
         incoming.unlink(missing_ok=True)

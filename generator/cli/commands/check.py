@@ -4,17 +4,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from ...checking import CheckEntry, check_papers
-from ...format import routes
+from ...format.page.facts import origin_url
 from ...format.page.statements import fields
-from ...protocol.identifiers import ORIGIN
 from ..arguments import add_shared, config_of, repeatable
 from ..terminal import Terminal
 
 NAMED_KEYS = 10
 
-_STATUSES = {
+_GROUPS = {
+    "flagged": "flagged or corrected",
     "clean": "clean",
     "not-checked": "never checked by Pith",
+    "receipt-only": "with only a receipt, which says nothing of findings",
     "absent": "absent from every source",
     "no-identifier": "without an identifier",
     "failed": "failed",
@@ -66,7 +67,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
     for note in notes:
         terminal.say(note)
     for failure in failures:
-        terminal.say(f"Failed: {failure.item} ({failure.source}): {failure.reason}")
+        terminal.say(f"Failed: {failure}")
     error = None
     if not any(entry.record for entry in entries):
         terminal.say(error := "None of the papers was found, so nothing was checked.")
@@ -92,24 +93,26 @@ def _flag_lines(entry: CheckEntry) -> Iterator[str]:
         for payload in entry.corrections:
             said = "; ".join(f"{name}: {text}" for name, text in fields(payload))
             yield f"  Correction: {' '.join(said.split())}"
-        yield f"  arXiv:{row.arxiv_id}v{row.version}  {ORIGIN}/{routes.page(row.id).rstrip('/')}"
+        yield f"  arXiv:{row.arxiv_id}v{row.version}  {origin_url(row.id)}"
         yield ""
 
 
 def _count_lines(entries: list[CheckEntry]) -> Iterator[str]:
     """Each entry is in one line, and those of which nothing is known are named."""
-    groups: dict[str, list[str]] = {"flagged or corrected": []}
-    groups |= {label: [] for label in _STATUSES.values()}
-    for entry in entries:
-        is_flagged = entry.findings or entry.corrections
-        groups["flagged or corrected" if is_flagged else _STATUSES[entry.status]].append(entry.key)
     yield f"{len(entries):,} {'entry' if len(entries) == 1 else 'entries'}:"
-    for label, keys in groups.items():
-        named = ", ".join(keys[:NAMED_KEYS]) + (", ..." if keys[NAMED_KEYS:] else "")
-        if keys:
-            yield f"{len(keys):>6,} {label}" + ("" if label == "clean" else f": {named}")
+    for group, label in _GROUPS.items():
+        if keys := [entry.key for entry in entries if _group_of(entry) == group]:
+            named = ", ".join(keys[:NAMED_KEYS]) + (", ..." if keys[NAMED_KEYS:] else "")
+            yield f"{len(keys):>6,} {label}" + ("" if group == "clean" else f": {named}")
     if reviewed := sum(bool(entry.record and entry.record.reviewed) for entry in entries):
         yield f"Pith has also reviewed {reviewed:,} of them."
+
+
+def _group_of(entry: CheckEntry) -> str:
+    if entry.findings or entry.corrections:
+        return "flagged"
+    has_receipt = entry.record and entry.record.verdict == "receipt-only"
+    return "receipt-only" if has_receipt and entry.status != "failed" else entry.status
 
 
 def _as_json(entry: CheckEntry) -> dict[str, object]:

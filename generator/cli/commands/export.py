@@ -7,8 +7,7 @@ from ...config.locations import resolved
 from ...export import export
 from ...system.files import shown
 from ..arguments import add_shared, config_of
-from ..terminal import Terminal
-from .list import say_left_out
+from ..terminal import Terminal, labelled, write_some
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, terminal: Terminal) -> bool:
     target = resolved(arguments.file, Path())
     records, rejected = export(config_of(arguments), target, terminal)
-    say_left_out(rejected, terminal)
+    write_some(terminal.say, labelled("Left out", rejected), hint="")
     terminal.show(f"Wrote {records:,} record{'' if records == 1 else 's'} to {shown(target)}.")
     return True

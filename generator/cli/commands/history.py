@@ -1,6 +1,7 @@
 """`pith-mirror history`, `history seal` and `history keygen`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...catalog.listings import membership_of
@@ -13,6 +14,7 @@ from ...history.keys import generate_key, hide_from_git
 from ...history.recording import seal
 from ...lists.collections import named_collection, read_collections
 from ...protocol.identifiers import Identifier, Selection
+from ...system.spool import Spool
 from ..alerts import teller, titles_of
 from ..arguments import add_shared, config_of
 from ..terminal import Terminal, write_some
@@ -69,7 +71,7 @@ def _print(config: Config, arguments: Namespace, terminal: Terminal) -> None:
         papers = _papers_of(config, arguments.collection, terminal)
         entries = (entry for entry in entries if entry.named_by(papers))
     with explaining_os_errors(config.content):
-        found = list(entries)
+        found = Spool(LogEntry, entries)
     for entry in found:
         terminal.show(_line(entry))
     if not found:
@@ -83,7 +85,8 @@ def _papers_of(config: Config, name: str, terminal: Terminal) -> Selection:
     collection = named_collection(read_collections(config), name)
     with open_catalog(config, terminal, lock="shared") as catalog:
         members = membership_of(catalog, collection).members
-    return Selection((*collection.identifiers, *(Identifier(prefix=m.suffix) for m in members)))
+    held = (Identifier(prefix=member.suffix) for member in members)
+    return Selection((*collection.watchlist.identifiers, *held))
 
 
 def _seal(config: Config, arguments: Namespace, terminal: Terminal) -> None:
@@ -95,9 +98,12 @@ def _seal(config: Config, arguments: Namespace, terminal: Terminal) -> None:
         error = f"Nothing was sealed. {recorded.notes[0]}"
         terminal.document(False, {"entries": []}, error)
         raise MirrorError(error)
-    alerts_first = sorted(recorded.entries, key=lambda entry: not entry.is_alert)
-    titles = titles_of(config, terminal, (entry.id for entry in alerts_first))
-    write_some(terminal.show, [_line(entry) + titles.get(entry.id, "") for entry in alerts_first])
+
+    def alerts_first() -> Iterator[LogEntry]:
+        return (e for first in (True, False) for e in recorded.entries if e.is_alert == first)
+
+    titles = titles_of(config, terminal, (entry.id for entry in alerts_first()))
+    write_some(terminal.show, (_line(entry) + titles.get(entry.id, "") for entry in alerts_first()))
     for note in recorded.notes:
         terminal.say(note)
     terminal.show(f"New entries: {len(recorded.entries):,}.")

@@ -10,14 +10,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
 from ...config.scope import Scope
-from ...errors import Notice
 from ...format.page.summary import flags_of
-from ...inventory import Inventory, Row, open_inventory, row_of
+from ...inventory import Inventory, take_inventory
 from ...protocol.identifiers import SHORT_LENGTH
 from ...site.views.citation import bibliography
 from ...site.views.common import title_of
+from ...site.views.rows import Row, row_of
 from ..arguments import add_shared, config_of, switch
-from ..terminal import LINES_OF_A_KIND, Terminal, harmless, labelled
+from ..terminal import Terminal, harmless, labelled, write_some
 
 SHORTEST_TITLE = 30
 
@@ -38,24 +38,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, terminal: Terminal) -> bool:
-    with open_inventory(
+    inventory = take_inventory(
         config_of(arguments),
         collection=arguments.collection,
         scope=Scope.parse(arguments.category, arguments.year),
         only_flagged=arguments.findings,
         progress=terminal,
-    ) as inventory:
-        for line in _FORMATS[arguments.format](inventory):
-            terminal.show(line)
-    say_left_out(inventory.left_out, terminal)
+    )
+    for line in _FORMATS[arguments.format](inventory):
+        terminal.show(line)
+    write_some(terminal.say, labelled("Left out", inventory.left_out), hint="")
     return True
-
-
-def say_left_out(notices: list[Notice], terminal: Terminal) -> None:
-    for line in labelled("Left out", notices[:LINES_OF_A_KIND]):
-        terminal.say(line)
-    if (more := len(notices) - LINES_OF_A_KIND) > 0:
-        terminal.say(f"... and {more:,} more.")
 
 
 def _table(inventory: Inventory) -> Iterator[str]:
@@ -64,14 +57,13 @@ def _table(inventory: Inventory) -> Iterator[str]:
     yield _COLUMNS.format("ID", "ARXIV", "SUBMITTED", "VERDICT", "INTEGRITY", "TITLE")
     for record in inventory.records:
         edition, summary = record.edition, record.edition.summary
+        is_corrected = summary.is_flagged and summary.integrity == "clean"
         start = _COLUMNS.format(
             edition.identity.suffix[:SHORT_LENGTH],
             edition.identity.versioned_id,
             edition.identity.submitted_at[:10],
             edition.verdict,
-            "corrected"
-            if summary.is_flagged and summary.integrity == "clean"
-            else summary.integrity,
+            "corrected" if is_corrected else summary.integrity,
             f"[{', '.join(flags)}] " if (flags := flags_of(summary)) else "",
         )
         title, room = title_of(record).text, max(width - len(start), SHORTEST_TITLE)

@@ -27,7 +27,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
     with open_branch(target, terminal) as published:
         options = Options(
             keep_going=arguments.keep_going,
-            check_hashes=True,
+            check_contents=True,
             floors=floor_of(published, target),
             replaces_log=arguments.replace,
         )

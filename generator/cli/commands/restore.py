@@ -26,9 +26,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
     else:
         key = verifier_key(arguments.log_key, "--log-key")
     report = restore(location, key, config, transport_of(config, arguments.clock), terminal)
-    write_some(
-        terminal.say, [f"Failed: {f.item} ({f.source}): {f.reason}" for f in report.failures]
-    )
+    write_some(terminal.say, (f"Failed: {failure}" for failure in report.failures))
     for note in report.notes:
         terminal.say(note)
     terminal.show(f"Records held: {report.records:,}. Entries in the log: {report.entries:,}.")

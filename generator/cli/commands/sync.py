@@ -61,7 +61,7 @@ def _show(terminal: Terminal, report: SyncReport, titles: dict[str, str]) -> Non
     """What repeats every night goes to standard output, so that cron does not mail it."""
     would = "Would be " if report.dry_run else ""
     changes = report.changes.items()
-    write_some(terminal.show, [f"{would}{how}: pith:{s}{titles.get(s, '')}" for s, how in changes])
+    write_some(terminal.show, (f"{would}{how}: pith:{s}{titles.get(s, '')}" for s, how in changes))
     write_some(terminal.show, [f"Left out: {item}" for item in map(_line, report.left_out)])
     for absence in report.waiting[:LINES_OF_A_KIND]:
         terminal.show(f"Waiting: {_line(absence)}")
@@ -74,7 +74,7 @@ def _show(terminal: Terminal, report: SyncReport, titles: dict[str, str]) -> Non
     for line in report.warnings:
         terminal.say(line)
     for failure in report.failures:
-        terminal.say(f"Failed: {failure.item} ({failure.source}): {failure.reason}")
+        terminal.say(f"Failed: {failure}")
     terminal.show(
         ("Dry run: " if report.dry_run else "")
         + f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, "

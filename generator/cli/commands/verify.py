@@ -40,10 +40,10 @@ def show(terminal: Terminal, verified: Verified) -> bool:
         f"{counts['verified']} verified, {counts['receipt-only']} receipt-only, "
         f"{counts['rejected']} rejected."
     )
-    files = [
+    files = (
         {"path": path, **msgspec.structs.asdict(verdict), "warnings": verdict.warnings}
         for path, verdict in verified.verdicts
-    ]
+    )
     totals = {
         name.replace("-", "_"): counts[name] for name in ("verified", "receipt-only", "rejected")
     }

@@ -7,8 +7,6 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from ... import limits
-
-# ruff: noqa: RUF001
 from ...protocol.canonical import text_digest
 from ...protocol.documents import EXCERPT_LENGTH
 from ...protocol.identifiers import ORIGIN, doi_of

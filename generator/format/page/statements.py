@@ -19,7 +19,7 @@ Fields = list[tuple[str, str]]
 # Text that may hold TeX. A check takes it as typed, and a page in a form that it can draw.
 Text = TypeVar("Text")
 
-_ATTESTATIONS = (
+ATTESTATIONS = (
     "author_attestation",
     "replication_record",
     "citation_signature",
@@ -109,7 +109,7 @@ def statements_of(bundle: Bundle, as_text: Callable[[str], Text]) -> Statements[
         reference_count=f"{count:,}" if type(count) is int and 0 < count < 10**9 else "",
         references=[fields(item) for item in list_at(snapshot, "references", "sample")],
         integrity=_integrity(merged),
-        attestations=[_statement(e) for kind in _ATTESTATIONS for e in merged.current(kind)],
+        attestations=[_statement(e) for kind in ATTESTATIONS for e in merged.current(kind)],
         corrections=[_statement(event) for event in merged.current("correction")],
         equivocations=[[_moment(e, merged) for e in fork] for fork in merged.equivocations],
         timeline=[_moment(event, merged) for event in merged.valid],

@@ -1,1 +1,1 @@
-"""One module for each family of files. Each is found here, and names its class as `FAMILY`."""
+"""One module for each family of files. A build finds each by itself."""

@@ -86,6 +86,3 @@ class ChangePages(Family):
 
 def _route_of(start: int) -> str:
     return f"{routes.CHANGES}{start // ENTRIES_A_PAGE + 1}/"
-
-
-FAMILY = ChangePages

@@ -43,11 +43,12 @@ class Collections(Family):
     def notes(self, exists: Callable[[str], bool]) -> list[str]:
         notes = []
         for collection in self.site.collections:
-            start, broken = f"The collection {collection.name!r} leaves out", collection.broken
+            start = f"The collection {collection.name!r} leaves out"
+            broken = collection.watchlist.broken
             notes += [f"{start} {item.path}: {item.reason}" for item in broken[:NAMED_PROBLEMS]]
             if len(broken) > NAMED_PROBLEMS:
                 notes.append(f"{start} {len(broken) - NAMED_PROBLEMS:,} more that cannot be read.")
-            if collection.was_empty:
+            if collection.watchlist.was_empty:
                 notes.append(f"The watchlist of the collection {collection.name!r} holds no entry.")
         return notes
 
@@ -63,19 +64,15 @@ class Collections(Family):
             "name": collection.name,
             "description": collection.description,
         }
-        scope = collection.scope or Scope()
+        scope, watchlist = collection.scope or Scope(), collection.watchlist
         contents = {
             "has_watchlist": collection.has_watchlist,
             "lacking": lacking,
             "authorless": sum(not self._has_authors(m.suffix, authors) for m in cited.members),
-            "unidentified": 0
-            if collection.was_empty
-            else len(collection.skipped) + len(collection.broken),
+            "unidentified": 0 if watchlist.was_empty else len(watchlist.skipped + watchlist.broken),
             "categories": [category_label(usual_spelling(code)) for code in scope.categories],
             "years": scope.year_ranges(),
-            "bibliography_limit": BIBLIOGRAPHY_ENTRIES
-            if len(members) > BIBLIOGRAPHY_ENTRIES
-            else 0,
+            "bibliography_limit": BIBLIOGRAPHY_ENTRIES if cited.members != members else 0,
         }
         for page in pages_of(route, members):
             values = heading | {"contents": contents if page.number == 1 else None}
@@ -126,6 +123,3 @@ class Collections(Family):
         return self.site.templates.page(
             "collection-feed.xml", route + routes.FEED, page=route, **values, **feed._asdict()
         )
-
-
-FAMILY = Collections

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 from ..views.common import FEED_ENTRIES, feed_of
@@ -12,12 +11,6 @@ class Feed(Family):
     def units(self) -> Iterable[str]:
         return [routes.FEED] if self.site.values.base_url else []
 
-    def touched(self, changes: Changes) -> Iterable[str]:
-        return self.units() if any(changes) else []
-
     def render(self, unit: str) -> Files:
         feed = feed_of(self.site.catalog.newest_editions(FEED_ENTRIES))
         yield self.site.templates.page("feed.xml", unit, **feed._asdict())
-
-
-FAMILY = Feed

@@ -39,6 +39,3 @@ class Findings(Family):
         """Only the first page has them, so that a new record leaves the others as they are."""
         counts = integrity_counts(self.site.catalog) if page.number == 1 else ()
         return [Link(label, "", count) for label, count in zip(BARS, counts, strict=False)]
-
-
-FAMILY = Findings

@@ -29,6 +29,3 @@ class Fixed(Family):
             yield self.site.templates.page(template, route)
         yield self.site.templates.page("search.html", routes.SEARCH, search=self.site.search)
         yield routes.NOJEKYLL, b""
-
-
-FAMILY = Fixed

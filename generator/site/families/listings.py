@@ -65,11 +65,14 @@ class Listings(Family):
         if unit == routes.BROWSE:
             fronts = (other for other in self._listings.values() if not other.year)
             categories = [front.category for front in fronts if front.category]
-            values = {
-                "years": listing.years,
-                "collections": collection_links(self.site.collections),
-            }
-            yield page("browse.html", unit, categories=categories, **values)
+            collections = collection_links(self.site.collections)
+            yield page(
+                "browse.html",
+                unit,
+                categories=categories,
+                years=listing.years,
+                collections=collections,
+            )
             return
         if listing.year:
             members = self._members(
@@ -82,10 +85,7 @@ class Listings(Family):
         yield page("listing.html", unit, listing=listing, records=records)
 
     def _latest(self, category: str) -> list[str]:
-        if not category:
-            return []
-        latest = latest_listed(self.site.catalog, category, LATEST_IN_CATEGORY)
-        return [record.identity.suffix for record in latest]
+        return latest_listed(self.site.catalog, category, LATEST_IN_CATEGORY) if category else []
 
     @cached_property
     def _listings(self) -> dict[str, Listing]:
@@ -122,6 +122,3 @@ def _touched_pages(
         place = attrgetter("submitted_at", "arxiv_id")
         first = bisect_left(members, min(map(place, moved)), key=place)
     yield from range(page_at(first), page_count(len(members)) + 1)
-
-
-FAMILY = Listings

@@ -48,6 +48,3 @@ class Log(Family):
         kept = self.site.kept_log
         if note := kept.checkpoint if kept else History(self.site.catalog).signing().note:
             yield tiles.CHECKPOINT, note
-
-
-FAMILY = Log

@@ -61,6 +61,3 @@ class Lookup(Family):
     def _shard_count(self) -> int:
         """A power of two, so that a growing mirror seldom has to deal its entries anew."""
         return 1 << (max(self.site.totals.records - 1, 0) // SHARD_SIZE).bit_length()
-
-
-FAMILY = Lookup

@@ -48,6 +48,3 @@ class MirrorIndex(Family):
     @property
     def _prefix_length(self) -> int:
         return index.prefix_length(self.site.totals.records)
-
-
-FAMILY = MirrorIndex

@@ -5,25 +5,22 @@ from collections.abc import Iterable
 from markupsafe import Markup
 
 from ...catalog.listings import integrity_counts
-from ...catalog.schema import Changes
 from ...format import routes
 from ...format.endpoints import mirror_manifest
 from ...protocol.canonical import compact
 from ..family import Family, Files
-from ..views.common import Link, collection_links, listed
+from ..views.common import collection_links, listed
 
 HOME_ENTRIES = 10
 
 
 class Overview(Family):
     def depends_on(self) -> object:
-        return super().depends_on(), self.site.search, self._introduction(), self._collections()
+        collections = collection_links(self.site.collections)
+        return super().depends_on(), self.site.search, self._introduction(), collections
 
     def units(self) -> Iterable[str]:
         return [routes.HOME]
-
-    def touched(self, changes: Changes) -> Iterable[str]:
-        return self.units()
 
     def render(self, unit: str) -> Files:
         site, page, totals = self.site.values, self.site.templates.page, self.site.totals
@@ -33,7 +30,7 @@ class Overview(Family):
             summary=totals,
             records=list(map(listed, self.site.catalog.newest_editions(HOME_ENTRIES))),
             introduction=Markup(self._introduction()),
-            collections=self._collections(),
+            collections=collection_links(self.site.collections),
             flagged=integrity_counts(self.site.catalog).flagged,
         )
         key = site.pith_keys[-1].as_object() if site.pith_keys else None
@@ -45,9 +42,3 @@ class Overview(Family):
 
     def _introduction(self) -> str:
         return "".join(page.body for page in self.site.pages if page.route == routes.HOME)
-
-    def _collections(self) -> list[Link]:
-        return collection_links(self.site.collections)
-
-
-FAMILY = Overview

@@ -75,6 +75,3 @@ class Pages(Family):
             for reference in page.references
         )
         return {target.route for target in found if target}
-
-
-FAMILY = Pages

@@ -8,7 +8,6 @@ from ...format import routes
 from ...format.endpoints import integrity_file, record_files
 from ...protocol.identifiers import ARXIV_ID, SUFFIX
 from ...protocol.verdict import Bundle
-from ...protocol.verify import restore
 from ..family import Family, Files
 from ..views.history import record_history
 from ..views.record import record_view, versions_near
@@ -41,10 +40,8 @@ class Records(Family):
     ) -> Files:
         catalog, site, suffix = self.site.catalog, self.site.values, record.identity.suffix
         winner, evidence = catalog.choice(suffix)
-        cached = catalog.cached_verdict(winner)
-        [key] = (key for key in site.keys if key.fingerprint == cached.verdict.key_fingerprint)
-        accepted = restore(catalog.read(winner), cached.verdict, cached.judgements, key)
-
+        accepted = catalog.accepted(winner, site.keys)
+        [key] = (key for key in site.keys if key.fingerprint == accepted.verdict.key_fingerprint)
         files = record_files(accepted, site.profile)
         if gives_integrity and site.profile == "full" and isinstance(accepted, Bundle):
             files[routes.integrity(record.identity.arxiv_id)] = integrity_file(accepted)
@@ -66,6 +63,3 @@ class Records(Family):
         yield self.site.templates.page(
             "record.html", routes.page(suffix), record=view, history=history
         )
-
-
-FAMILY = Records

@@ -88,6 +88,3 @@ class Search(Family):
 
 def _by_name(name: str) -> tuple[str, str]:
     return name.lower(), name
-
-
-FAMILY = Search

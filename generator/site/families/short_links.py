@@ -36,6 +36,3 @@ class ShortLinks(Family):
     @property
     def _is_wanted(self) -> bool:
         return self.site.values.profile == "full"
-
-
-FAMILY = ShortLinks

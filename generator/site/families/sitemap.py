@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...catalog.listings import build_times
-from ...catalog.schema import Changes
 from ...format import routes
 from ..family import Family, Files
 
@@ -29,9 +28,6 @@ class Sitemap(Family):
     def units(self) -> Iterable[str]:
         return [routes.SITEMAP] if self.site.values.base_url else []
 
-    def touched(self, changes: Changes) -> Iterable[str]:
-        return self.units() if any(changes) else []
-
     def render(self, unit: str) -> Files:
         page, records = self.site.templates.page, self.site.totals.records
         if records + len(list(self._pages())) <= MOST_URLS:
@@ -54,6 +50,3 @@ class Sitemap(Family):
     def _records(self, skip: int) -> Iterator[tuple[str, str]]:
         for suffix, built in build_times(self.site.catalog, skip=skip, count=MOST_URLS):
             yield routes.page(suffix), built[:10]
-
-
-FAMILY = Sitemap

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ...catalog.schema import Changes
 from ...format import routes
 from ...format.log.tiles import WITNESS, witnessed
 from ...format.page.statements import moment_text
@@ -19,9 +18,6 @@ class Status(Family):
 
     def units(self) -> Iterable[str]:
         return [routes.STATUS]
-
-    def touched(self, changes: Changes) -> Iterable[str]:
-        return self.units()
 
     def render(self, unit: str) -> Files:
         history, totals = History(self.site.catalog), self.site.totals
@@ -42,6 +38,3 @@ class Status(Family):
             witnessed=witnessed,
             moment_text=moment_text,
         )
-
-
-FAMILY = Status
