@@ -17,6 +17,7 @@ upload --include '/mirror/shards/*' --include '/search/data/*/*' \
 upload --include '/{feed,mirror/changes,browse/collection/*/feed}.xml' \
   --header-upload 'Content-Type: application/atom+xml'
 upload --include '*.bib' --header-upload "$text"
+upload --include '/mirror/witness/**' --header-upload "$fresh" --header-upload "$text"
 upload --exclude '/{mirror/index.json,mirror/log/checkpoint,search/data/index.json}'
 # These three go after the files that they name, and old files go only once they are up.
 upload --include /search/data/index.json --header-upload "$fresh"

@@ -42,7 +42,7 @@ class CheckFinding(NamedTuple):
 
 
 class CheckEntry(NamedTuple):
-    """One entry of a list. docs/check.md describes each field."""
+    """One entry of a list. docs/commands.md describes each field."""
 
     key: str
     status: Status

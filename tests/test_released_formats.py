@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pith_mirror
 import pytest
@@ -19,10 +21,13 @@ ARGUMENTS = {
     "diff": ["_site", "content"],
     "history": [],
     "history seal": [],
+    "status": [],
+    "restore": ["_site"],
+    "check": ["2402.13499", "--from", SAMPLES],
 }
 
 
-@pytest.mark.parametrize("release", ["1.0", "1.1"])
+@pytest.mark.parametrize("release", ["1.0", "1.1", "1.2"])
 def test_its_settings_still_build(mirror, release):
     shutil.copy(RELEASED / release / "mirror.toml", mirror.folder)
     mirror.write("watchlist.txt", "1803.04014")
@@ -41,15 +46,21 @@ def test_its_index_still_feeds_a_sync_into_the_same_file_names(mirror, upstream)
     assert upstream.build()["records"] == 5
 
 
-@pytest.mark.parametrize("release", ["1.0", "1.1"])
+@pytest.mark.parametrize("release", ["1.0", "1.1", "1.2"])
 def test_its_json_fields_and_python_names_are_still_there(mirror, release):
     promised = json.loads((RELEASED / release / "interface.json").read_text())
     assert set(promised.pop("python")) <= set(pith_mirror.__all__)
-    row = promised.pop("list", [])
+    row, entry = promised.pop("list", []), promised.pop("check entry", [])
+    tables = promised.pop("export", {})
     for command, fields in promised.items():
         assert set(fields) <= set(mirror.report(*command.split(), *ARGUMENTS[command]))
     first, *_ = mirror.run("list", "--format", "jsonl").stdout.splitlines()
     assert set(row) <= set(json.loads(first))
+    assert set(entry) <= set(mirror.report("check", *ARGUMENTS["check"])["entries"][0])
+    mirror.run("export", "all.sqlite")
+    with closing(sqlite3.connect(mirror.folder / "all.sqlite")) as db:
+        for table, columns in tables.items():
+            assert set(columns) <= {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
 
 
 def test_its_marked_page_still_passes_an_audit(mirror):
@@ -72,3 +83,29 @@ def test_what_its_sync_kept_of_arxiv_still_opens_whole(mirror, upstream):
     assert tree(kept) == tree(RELEASED / "1.1/arxiv")
     # It went on from the day of its last list.
     assert any("from" in query for query in arxiv.queries)
+
+
+def test_its_evidence_alerts_and_partners_still_open_whole(mirror):
+    release = RELEASED / "1.2"
+    shutil.copytree(release / "content", mirror.content, dirs_exist_ok=True)
+    shutil.copy(release / "test-only-private-key", mirror.folder / "log.key")
+    shutil.copy(release / "mirror.toml", mirror.folder)
+    mirror.write("watchlist.txt", "")
+    mirror.add_samples()
+    before = tree(mirror.content)
+    sealed = mirror.run("history", "seal")
+    assert (sealed.stdout, sealed.stderr, tree(mirror.content)) == ("New entries: 0.\n", "", before)
+    said = {word for entry in mirror.report("history")["entries"] for word in entry["what"]}
+    assert said >= {"evidence-lost", "evidence-added", "finding-unlisted"}
+
+    status = mirror.report("status", expect=1)
+    [conflict], [partner] = status["problems"], status["partners"]
+    assert ("two logs" in conflict["reason"], partner["size"]) == (True, 3)
+    assert partner["first_seen"].startswith("2026-12-27")
+    mirror.build()
+    assert {path.name for path in mirror.site.glob("mirror/witness/*/*")} == {
+        "checkpoint",
+        "conflict",
+    }
+    key = (release / "verifier-key").read_text()
+    assert mirror.report("audit", "_site", "--log-key", key)["log"]["size"] == status["log_size"]

@@ -6,11 +6,12 @@ import shutil
 import pytest
 
 from .history.support import add_key, corrected
+from .support.arxiv import snapshot_line
 from .support.cases import CASES, OTHER, PAPER, STRANGER, TWINS
 from .support.corpus import reviewed
 from .support.hostile import hostile_documents
 from .support.project import BASE_URL, Project, tree
-from .support.signer import SIGNER, Paper, encoded, suffix_of
+from .support.signer import BUILT_AT, SIGNER, Paper, encoded, suffix_of
 from .support.syncing import LATER, counts
 
 # Names that a later release might want for itself, and that 1.0 left to the operator.
@@ -176,3 +177,20 @@ def test_either_release_extends_and_audits_the_log_of_the_other(mirror, old_rele
         since = ("--since", saved) if saved.exists() else ()
         assert reader("audit", "_site", "--log-key", key, *since)["checked"] == number
         shutil.copy(mirror.site / "mirror/log/checkpoint", saved)
+
+
+@pytest.mark.parametrize("old_release", ["1.1.0"], indirect=True)
+def test_the_old_audit_accepts_entries_about_evidence_and_new_bylines(mirror, old_release):
+    key = add_key(mirror)
+    named = Paper("2401.00002", authors="Paolo Di Vecchia, R.B.Palmer, The ABC Collaboration")
+    mirror.write("content/arxiv/mine.jsonl", snapshot_line(named))
+    older, *_ = mirror.add(
+        corrected(PAPER, BUILT_AT), SIGNER.bundle(built_at=LATER), SIGNER.bundle(named)
+    )
+    mirror.run("history", "seal")
+    older.unlink()
+    [entry] = mirror.report("history", "seal")["entries"]
+    assert entry["what"] == ["evidence-lost"]
+    mirror.build()
+    assert "Paolo {Di Vecchia}" in mirror.page(named.suffix)
+    assert old_release.report(mirror, "audit", "_site", "--log-key", key)["pages_checked"] == 2

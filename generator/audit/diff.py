@@ -26,7 +26,7 @@ from ..system.progress import Progress
 
 
 class DiffReport(Struct):
-    """docs/history.md describes each field."""
+    """docs/commands.md describes each field."""
 
     only_a: list[str] = []
     only_b: list[str] = []

@@ -146,7 +146,7 @@ def test_a_removal_gives_its_reason(mirror):
     }
     assert list(json.loads(log_lines(mirror)[-1])) == ["at", "id", "source", "change", "what"]
     # A kill before the pruned file was deleted, and a run that then deletes it.
-    assert record(mirror, pruned=[pruned.suffix]).entries == []
+    assert list(record(mirror, pruned=[pruned.suffix]).entries) == []
     paths[4].unlink()
     assert seal(mirror) == []
     mirror.add(SIGNER.bundle(missing))

@@ -29,6 +29,7 @@ KINDS = [
     ("browse/collection/ours/feed.xml", ATOM, "brief"),
     ("browse/collection/ours/papers.bib", TEXT, "brief"),
     ("mirror/log/checkpoint", TEXT, "none"),
+    ("mirror/witness/*/checkpoint", TEXT, "none"),
     ("mirror/log/tile/0/000.p/*", "application/octet-stream", "brief"),
     ("mirror/log/tile/entries/000.p/*", "application/octet-stream", "brief"),
     ("rules.pdf", "application/pdf", "brief"),
@@ -44,9 +45,13 @@ def full(tmp_path_factory):
     project.add(SIGNER.bundle())
     project.add_samples()
     project.write("content/pages/rules.pdf", "%PDF")
-    project.run("history", "keygen", "log.key", "--origin", "mirror.example")
+    key = project.run("history", "keygen", "log.key", "--origin", "mirror.example").stdout.strip()
     project.configure('history.key = "log.key"\n[[collection]]\nname = "Ours"\nyears = [2024]')
     project.run("history", "seal")
+    project.build()
+    with (project.folder / "mirror.toml").open("a") as settings:
+        settings.write(f'\n[[partner]]\nurl = "_site"\nlog_key = "{key}"')
+    project.run("sync")
     project.run("build", "--base-url", project.url)
     return project
 
@@ -136,6 +141,7 @@ def test_the_s3_recipe_uploads_by_checksum_then_the_index_then_deletes(mirror, f
         stored = json.loads(subprocess.check_output(command, env=environment))
         headers = {f["Path"]: {k.title(): v for k, v in f["Metadata"].items()} for f in stored}
         check_kinds(mirror.site, headers.get)
+        shutil.copytree(full.content / "history", mirror.content / "history")
         mirror.add(SIGNER.bundle(built_at="2027-01-01T00:00:00Z"))
         mirror.build()
         steps = upload()

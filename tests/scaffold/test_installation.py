@@ -52,6 +52,12 @@ def install(requirement, folder):
     return folder / "bin/pith-mirror"
 
 
+def checks_a_paper(command, folder):
+    before = tree(folder)
+    said = run(command, "check", "2402.13499", "--from", SAMPLES, cwd=folder)
+    return "1 entry" in said and tree(folder) == before
+
+
 def test_a_wheel_builds_with_no_config_and_its_project_installs_itself(source, tmp_path, mirror):
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source, cwd=tmp_path)
     [wheel] = tmp_path.glob("*.whl")
@@ -60,6 +66,7 @@ def test_a_wheel_builds_with_no_config_and_its_project_installs_itself(source, t
     (mirror.folder / "mirror.toml").unlink()
     mirror.add_samples()
     assert "4 verified, 1 receipt-only" in run(command, "build", cwd=mirror.folder)
+    assert checks_a_paper(command, mirror.content)
     mirror.run("build", "--output", "from-checkout")
     assert tree(mirror.site) == tree(mirror.folder / "from-checkout")
 
@@ -84,6 +91,7 @@ def test_a_git_url_builds_and_init_pins_its_commit(source, tmp_path, mirror):
     (mirror.folder / "mirror.toml").unlink()
     mirror.add_samples()
     assert "4 verified, 1 receipt-only" in run(command, "build", cwd=mirror.folder)
+    assert checks_a_paper(command, mirror.content)
     assert "GitHub cannot reach" in run(command, "init", "new", cwd=tmp_path)
     pinned = f"git+{source.as_uri()}@{commit}\n"
     assert (tmp_path / "new/requirements.txt").read_text().endswith(pinned)

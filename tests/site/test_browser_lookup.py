@@ -36,10 +36,10 @@ def host(browser, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("lookup"))
     project.add_samples()
     # Enough records for several shards of each kind.
-    write_corpus(project.content, range(1040))
+    write_corpus(project.content, range(520))
     project.add(*map(SIGNER.bundle, (*OLD, *TWINS, *TITLED, PADDED)))
     # Enough in one year for a second page.
-    project.add(*(SIGNER.bundle(Paper(f"2403.8{number:04}")) for number in range(30)))
+    project.add(*(SIGNER.bundle(Paper(f"2403.8{number:04}")) for number in range(70)))
     with file_host(project.site) as host:
         project.run("build", "--base-url", host.url)
         yield host

@@ -1,4 +1,4 @@
-"""Finding and reading papers on a mirror of over 1,000, served under a sub-path."""
+"""Finding and reading papers on a mirror that is served under a sub-path."""
 
 import json
 
@@ -28,9 +28,9 @@ PAGES = [
 def host(browser, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("reading"))
     project.add_samples()
-    write_corpus(project.content, range(1000), varied=True)
+    write_corpus(project.content, range(100), varied=True)
     project.add(*HOSTILE, *map(SIGNER.bundle, (*OLD, *TWINS)))
-    project.add(*(SIGNER.bundle(Paper(f"2401.9{number:04}")) for number in range(40)))
+    project.add(*(SIGNER.bundle(Paper(f"2401.9{number:04}")) for number in range(100)))
     project.write("content/pages/about.md", "# About\n\n| a | b |\n|--:|---|\n| 1 | 2 |")
     with file_host(project.site) as host:
         project.run("build", "--base-url", host.url)

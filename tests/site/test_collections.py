@@ -118,7 +118,7 @@ def test_the_manuals_snippet_shows_a_collection_on_another_site(mirror, page):
     mirror.add(*map(SIGNER.bundle, (field.UNCHECKED, CLEAN)))
     mirror.configure('[[collection]]\nname = "GPU work"\nyears = [2024]')
     build(mirror)
-    manual = (REPOSITORY / "docs/collections.md").read_text()
+    manual = (REPOSITORY / "docs/data.md").read_text()
     snippet = re.search("```html\n(.*?)```", manual, re.S)[1]
     with file_host(mirror.site) as host:
         snippet = snippet.replace("https://example.org/lab/", host.url)

@@ -8,7 +8,7 @@ from .common import authors_of, title_of
 
 
 class Row(NamedTuple):
-    """One record. docs/collections.md describes each field."""
+    """One record. docs/commands.md describes each field."""
 
     id: str
     pith_number: str

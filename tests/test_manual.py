@@ -1,0 +1,104 @@
+"""The guides' commands, run as they are written but against mirrors on loopback."""
+
+import re
+import shlex
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from .history.support import FINDING, PAPER, add_key, with_findings
+from .support.hosts import file_host
+from .support.project import REPOSITORY, Project, tree
+from .support.signer import SIGNER
+
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *REPOSITORY.glob("docs/*.md")]
+MIRROR, OTHER = "https://example.org/mirror/", "https://example.org/other/"
+
+
+def blocks(page, language):
+    text = (REPOSITORY / page).read_text(encoding="utf-8")
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def follow(page, project, words, *, only="", expect=0):
+    """Returns what each of the page's commands printed. `words` replace its examples."""
+    lines = (line for block in blocks(page, "sh") for line in block.splitlines())
+    commands = [line for line in lines if line.startswith("pith-mirror ") and "&&" not in line]
+    typed = (shlex.split(line, comments=True)[1:] for line in commands if only in line)
+    printed = [
+        project.run(*(words.get(w, w) for w in line), expect=expect).stdout for line in typed
+    ]
+    assert printed
+    return printed
+
+
+@pytest.fixture
+def signed(upstream):
+    upstream.add(SIGNER.bundle(with_findings(PAPER, FINDING)))
+    upstream.key = add_key(upstream)
+    upstream.run("history", "seal")
+    upstream.build()
+    upstream.words = {MIRROR: upstream.host.url, "$KEY": upstream.key}
+    return upstream
+
+
+def test_the_readme_checks_its_real_records(mirror):
+    mirror.add_samples()
+    [report] = follow("README.md", mirror, {}, only="--from content")
+    assert "2 entries" in report
+
+
+def test_checking_a_bibliography(mirror, signed):
+    mirror.write("refs.bib", f"@misc{{luo2024, eprint = {{{PAPER.arxiv_id}}}}}")
+    [report] = follow("docs/check.md", mirror, signed.words, only="--from", expect=1)
+    assert FINDING["note"] in report
+    mirror.configure(f'sync.sources = ["{signed.host.url}"]')
+    assert "luo2024 (ignored)" in follow("docs/check.md", mirror, {}, only="--ignore")[0]
+
+
+def test_restoring(mirror, signed):
+    follow("docs/restoring.md", mirror, signed.words)
+    assert tree(mirror.site / "mirror/log") == tree(signed.site / "mirror/log")
+
+
+def test_checking_someones_mirror(mirror, signed):
+    mirror.run("sync", "--from", signed.host.url)
+    follow("docs/auditing.md", mirror, signed.words)
+    assert (mirror.folder / "saved").read_text() == signed.text("mirror/log/checkpoint")
+
+
+def test_witnessing(signed, tmp_path):
+    ours = Project(tmp_path / "ours")
+    key = ours.run("history", "keygen", "k", "--origin", "ours.example/log").stdout.strip()
+    [table] = blocks("docs/partners.md", "toml")
+    table = table.replace(OTHER, signed.host.url).replace("ITS_VERIFIER_KEY", signed.key)
+    ours.configure(f'history.key = "k"\n{table}')
+    with file_host(ours.site) as host:
+        words = {MIRROR: host.url, "$KEY": key, OTHER: signed.host.url, "$OTHER_KEY": signed.key}
+        assert "ours.example/log witnessed 1 of them" in follow("docs/partners.md", ours, words)[-1]
+
+
+def test_taking_the_data_out(mirror, signed):
+    shutil.copytree(signed.content, mirror.content, dirs_exist_ok=True)
+    mirror.configure('[[collection]]\nname = "GPU work"\nyears = [2024]')
+    assert all(PAPER.arxiv_id in printed for printed in follow("docs/data.md", mirror, {})[1:])
+    with closing(sqlite3.connect(mirror.folder / "pith.sqlite")) as db:
+        rows = db.execute(*blocks("docs/data.md", "sql")).fetchall()
+    assert rows == [("cs.DC", FINDING["detector"], 1)]
+
+
+def test_every_link_between_the_pages_holds():
+    def anchors(page):
+        headings = re.findall("(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    dead = []
+    for page in PAGES:
+        prose = re.sub("(?s)`+.*?`+", "", page.read_text(encoding="utf-8"))
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                dead.append((page.name, name, anchor))
+    assert dead == []
