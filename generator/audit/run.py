@@ -35,7 +35,7 @@ from .witnesses import Witnessing, ask_witness
 
 _NOT_CHECKED_ON_PAGES = (
     "on records' pages, unmarked text, what is unsigned, the order of a byline, and how a formula "
-    "is drawn (its TeX source stands for it)"
+    "is drawn, beyond its numbers and relations"
 )
 _NEVER_CHECKED = (
     "scripts and styles, all other pages, the search and lookup indexes, feeds and sitemaps",
