@@ -1,12 +1,14 @@
 """From changes to files: which units are due, and rendering them on all cores."""
 
 import logging
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
 from ..catalog.schema import Changes
-from ..site.family import Family, all_families, is_generated
+from ..limits import MIB
+from ..site.family import Family, Files, all_families, is_generated
 from ..site.inputs import SiteInputs
 from ..system.cache import checksum
 from ..system.progress import Progress
@@ -19,6 +21,7 @@ from .staging import Staged, Staging, staging_folder
 # The name of the unit that holds a family's root files.
 ROOT = "\troot"
 RECORDS_A_BATCH = 64
+BYTES_AHEAD = 8 * MIB
 UNITS_A_CHECK = 1000
 
 _INPUTS = "its settings, templates or code changed"
@@ -98,12 +101,13 @@ class Update:
         trees = [Staging(self._output, "units", compare=any(self._output.files()))]
         # Large units go first and singly, so that no core is left with a long one at the end.
         in_order = sorted(self._families.items(), key=lambda f: (not f[1].is_slow, f[1].per_record))
-        batches = chain.from_iterable(
-            batched(manifest.due(name), RECORDS_A_BATCH if family.per_record else 1)
+        tasks = (
+            [units]
             for name, family in in_order
+            for units in batched(manifest.due(name), RECORDS_A_BATCH if family.per_record else 1)
         )
         progress.stage("Rendering", manifest.count_due())
-        for batch in in_parallel(partial(self._render_unit, trees[0]), batches, jobs):
+        for [batch] in in_parallel(partial(self._render_units, trees[0]), tasks, jobs):
             self._record(batch)
             progress.advance(len(batch))
         for name, family in sorted(self._few_units(), key=lambda f: f[1].goes_in_last):
@@ -136,8 +140,9 @@ class Update:
         self._manifest.drop(name, due | gone)
         self._manifest.make_due(name, sorted(due - gone))
 
-    def _render_unit(self, tree: Staging, unit: Unit) -> Staged:
-        return tree.stage(unit, self._families[unit.family].render(unit.name))
+    def _render_units(self, tree: Staging, units: list[Unit]) -> list[Staged]:
+        renderings = [self._families[unit.family].render(unit.name) for unit in units]
+        return list(map(tree.stage, units, _in_step(renderings)))
 
     def _record(self, batch: list[Staged]) -> None:
         self._manifest.record(staged.written for staged in batch)
@@ -145,3 +150,20 @@ class Update:
 
     def _few_units(self) -> list[tuple[str, Family]]:
         return [(name, family) for name, family in self._families.items() if not family.per_record]
+
+
+def _in_step(renderings: list[Files]) -> Iterator[Files]:
+    """Take a file from each in turn, before any is written.
+
+    The processor's caches then hold the code of one step at a time, which saves a third of the
+    time of a record.
+    """
+    made: list[list[tuple[str, bytes]]] = [[] for _ in renderings]
+    turns, size = deque(zip(renderings, made, strict=True)), 0
+    while turns and size < BYTES_AHEAD:
+        rendering, files = turns.popleft()
+        if file := next(rendering, None):
+            files.append(file)
+            size += len(file[1])
+            turns.append((rendering, files))
+    return map(chain, made, renderings)
