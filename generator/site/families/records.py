@@ -48,8 +48,9 @@ class Records(Family):
         for older in evidence:
             route = routes.edition(suffix, older.edition.bundle_sha256)
             files[route] = catalog.read(older)
-        yield from files.items()
-
+        # A build takes a file from each record in turn, and is quickest with one between steps.
+        document, *endpoints = files.items()
+        yield document
         view = record_view(
             accepted,
             record,
@@ -60,6 +61,7 @@ class Records(Family):
             key_is_piths=key in site.pith_keys,
         )
         history = record_history(catalog, suffix)
+        yield from endpoints
         yield self.site.templates.page(
             "record.html", routes.page(suffix), record=view, history=history
         )
