@@ -361,3 +361,10 @@ def test_after_any_changes_a_rebuild_equals_a_clean_build(mirror, monkeypatch, c
         crossed["segment"] += sum(path.endswith("/head.json") for path in site) > 1
         crossed["log"] += "mirror/log/checkpoint" in site
     assert set(+crossed) == {"jobs", "page", "shard", "segment", "log", "changes", "journal"}
+
+
+def test_records_too_large_to_render_ahead_give_the_same_site(mirror, monkeypatch):
+    write_corpus(mirror.content, range(6))
+    mirror.run("build")
+    monkeypatch.setattr(update, "BYTES_AHEAD", 30_000)
+    assert tree(clean_build(mirror)) == tree(mirror.site)
