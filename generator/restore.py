@@ -227,7 +227,7 @@ def _notes(catalog: OpenCatalog, config: Config, log: _PublishedLog | None) -> l
     if not log:
         return ["The site has no signed log, so it gives only its records.", NOT_GIVEN_BACK]
     notes = [NOT_GIVEN_BACK]
-    denied = (entry for entry in log.replay.last.values() if "denylisted" in entry.what)
+    denied = log.replay.denylisted.values()
     if names := [entry.record_name for entry in denied if not entry.named_by(catalog.denylist)]:
         notes.append(
             "The log says that these papers were denylisted. Put them on the denylist again, or a "

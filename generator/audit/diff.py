@@ -8,20 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from ..catalog.queries import Catalog
 from ..catalog.scan import open_catalog
 from ..config.locations import existing_location, is_url
 from ..config.project import Config
-from ..content.editions import Substance
 from ..errors import MirrorError
 from ..format import routes
 from ..format.index import Entry
 from ..protocol.documents import instant
 from ..remote.reader import DisagreementError, MissingError, SourceError
 from ..remote.transport import Transport
+from ..system.cache import checksum
 from ..system.progress import Progress
 
 
@@ -45,11 +45,14 @@ class Comparison(NamedTuple):
 
 
 class _Compared(NamedTuple):
-    """As little of a record as a comparison needs."""
+    """As little of a record as a comparison needs. It is held packed, since there may be many."""
 
     paper: str
     built: str
-    substance: Substance
+    substance: bytes
+
+
+_unpacked = msgpack.Decoder(_Compared).decode
 
 
 def diff(a: str, b: str, *, config: Config, transport: Transport, progress: Progress) -> Comparison:
@@ -59,11 +62,11 @@ def diff(a: str, b: str, *, config: Config, transport: Transport, progress: Prog
         for name, location in (("A", existing_location(a)), ("B", existing_location(b)))
     )
     for suffix in sorted({*in_a, *in_b}):
-        one, other = in_a.get(suffix), in_b.get(suffix)
+        one, other = (_unpacked(side[suffix]) if suffix in side else None for side in (in_a, in_b))
         if one and other and one.substance == other.substance:
             report.same += 1
             continue
-        papers[suffix] = (one or in_b[suffix]).paper
+        papers[suffix] = (one or _unpacked(in_b[suffix])).paper
         if not one or not other:
             (report.only_a if one else report.only_b).append(suffix)
         elif one.built == other.built:
@@ -80,7 +83,7 @@ def _read_side(
     transport: Transport,
     report: DiffReport,
     progress: Progress,
-) -> dict[str, _Compared]:
+) -> dict[str, bytes]:
     if not is_url(location) and not os.path.lexists(Path(location, routes.INDEX)):
         held, left_out = _read_content(Path(location), config, progress)
         report.notes += [f"Left out of {name}: {notice}" for notice in left_out]
@@ -98,12 +101,12 @@ def _read_side(
         ) from None
 
 
-async def _read_index(location: str, transport: Transport) -> dict[str, _Compared]:
+async def _read_index(location: str, transport: Transport) -> dict[str, bytes]:
     async with transport.open_mirror(location) as mirror:
         async for is_last in mirror.attempts():
             index = await mirror.index()
             try:
-                held = {e.id: _compared(e) async for shard in mirror.entries(index) for e in shard}
+                held = {e.id: _packed(e) async for shard in mirror.entries(index) for e in shard}
                 mirror.require_whole(index)
                 break
             except (DisagreementError, MissingError):
@@ -114,11 +117,11 @@ async def _read_index(location: str, transport: Transport) -> dict[str, _Compare
 
 def _read_content(
     folder: Path, config: Config, progress: Progress
-) -> tuple[dict[str, _Compared], list[str]]:
+) -> tuple[dict[str, bytes], list[str]]:
     """The records that a build would publish, and the files that it would not."""
     with _catalog_of(folder, config, progress) as catalog:
         left_out = [*catalog.rejected(), *(notice for _, notice in catalog.withheld())]
-        held = {suffix: _compared(catalog.entry(suffix)) for suffix in catalog.suffixes()}
+        held = {suffix: _packed(catalog.entry(suffix)) for suffix in catalog.suffixes()}
         return held, [f"{notice.path}: {notice.reason}" for notice in left_out]
 
 
@@ -137,6 +140,6 @@ def _catalog_of(folder: Path, config: Config, progress: Progress) -> Iterator[Ca
             yield catalog
 
 
-def _compared(entry: Entry) -> _Compared:
-    substance = entry.state_sha256, entry.proofs_sha256
-    return _Compared(entry.identity.versioned_id, instant(entry.built_at), substance)
+def _packed(entry: Entry) -> bytes:
+    substance = checksum((entry.state_sha256, entry.proofs_sha256))
+    return msgpack.encode((entry.identity.versioned_id, instant(entry.built_at), substance))

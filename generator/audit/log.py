@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 
+from msgspec import Struct
+
 from ..format import routes
 from ..format.index import Entry
 from ..format.log import tiles
@@ -12,6 +14,7 @@ from ..format.log.notes import Checkpoint, VerifierKey, parse_checkpoint
 from ..format.log.tiles import CHECKPOINT, WIDTH, Tile
 from ..remote.log import LOG_FILE_BYTES, read_hashes, read_leaves
 from ..remote.reader import DisagreementError, Reader, SourceError
+from ..system.cache import checksum
 from .faults import Cause, Fault, fault_of
 
 # An audit keeps a hash of each entry in memory.
@@ -40,6 +43,14 @@ class LogError(Exception):
         self.fault = fault
 
 
+class _Held(Struct, gc=False):
+    """As little of a record's last entry as it takes to compare it, since there may be many."""
+
+    source: str
+    edition_checksum: bytes
+    older_editions: tuple[str, ...]
+
+
 class Replay:
     """Computes a site's tree from its entries alone. Reading raises LogError."""
 
@@ -47,8 +58,9 @@ class Replay:
         self._reader = reader
         self._levels: dict[int, list[bytes]] = {}
         self._size = 0
-        # The last entry of each record.
-        self.last: dict[str, LogEntry] = {}
+        self._held: dict[str, _Held] = {}
+        # The last entry of each record that left for the denylist.
+        self.denylisted: dict[str, LogEntry] = {}
 
     async def read_checkpoint(self, key: VerifierKey) -> Checkpoint:
         with _reading(CHECKPOINT, missing=LogCause.NO_LOG):
@@ -68,7 +80,8 @@ class Replay:
             if tile.level == 0:
                 with _reading(tile.entries_route, "not a list of the log's entries: "):
                     leaves = await read_leaves(self._reader, tile)
-                    self.last.update((entry.id, entry) for entry in map(decode_entry, leaves))
+                    for leaf in leaves:
+                        self._apply(decode_entry(leaf))
                     keep(leaves)
                 self._levels.setdefault(0, []).extend(map(tiles.leaf_hash, leaves))
             if tile.width == WIDTH:
@@ -108,13 +121,21 @@ class Replay:
 
     def disagreements(self, entries: Iterable[Entry]) -> Iterator[Fault]:
         """Between the log and all the entries of the site's index."""
-        logged = {suffix: entry for suffix, entry in self.last.items() if entry.edition_key}
+        logged = dict(self._held)
         for entry in entries:
             if problem := _disagreement(logged.pop(entry.id, None), entry):
                 yield Fault(routes.page(entry.id), problem, LogCause.UNSEALED)
         for suffix, last in sorted(logged.items()):
             problem = f"the signed log holds arXiv:{last.source}, and the site does not"
             yield Fault(routes.page(suffix), problem, LogCause.UNSEALED)
+
+    def _apply(self, entry: LogEntry) -> None:
+        self._held.pop(entry.id, None)
+        self.denylisted.pop(entry.id, None)
+        if key := entry.edition_key:
+            self._held[entry.id] = _Held(entry.source, checksum(key), entry.editions or ())
+        elif "denylisted" in entry.what:
+            self.denylisted[entry.id] = entry
 
     def _hashes(self, tile: Tile) -> list[bytes]:
         return self._levels[tile.level][tile.start : tile.stop]
@@ -130,13 +151,13 @@ def _reading(route: str, bad: str = "", missing: StrEnum = Cause.INCOMPLETE) -> 
         raise LogError(Fault(route, bad + str(error)[:300], Cause.ALTERED)) from None
 
 
-def _disagreement(last: LogEntry | None, entry: Entry) -> str:
+def _disagreement(last: _Held | None, entry: Entry) -> str:
     source = entry.identity.versioned_id
     if not last:
         return f"the site holds arXiv:{source}, and the signed log does not"
-    if (last.source, last.edition_key) != (source, entry.edition_key):
+    if (last.source, last.edition_checksum) != (source, checksum(entry.edition_key)):
         return f"the signed log holds another edition of arXiv:{source}"
     served = {older.bundle_sha256[:EDITION_DIGITS] for older in entry.editions}
-    if not served.issuperset(last.editions or ()):
+    if not served.issuperset(last.older_editions):
         return f"the signed log holds an older edition of arXiv:{source}, and the site does not"
     return ""
