@@ -90,18 +90,18 @@ def test_an_idle_build_leaves_the_cache_alone_and_a_busy_one_leaves_it_usable(mi
 
 def test_only_the_units_that_a_change_touches_are_rendered(mirror, monkeypatch):
     rendered = []
-    real = Update._render_unit
+    real = Update._render_units
 
-    def recording(self, tree, unit):
-        rendered.append(unit)
-        return real(self, tree, unit)
+    def recording(self, tree, units):
+        rendered.extend(units)
+        return real(self, tree, units)
 
     def units_of_a_build():
         rendered.clear()
         pith_mirror.build(mirror.folder, jobs=1)
         return {unit.family: [u.name for u in rendered if u[0] == unit[0]] for unit in rendered}
 
-    monkeypatch.setattr(Update, "_render_unit", recording)
+    monkeypatch.setattr(Update, "_render_units", recording)
     write_corpus(mirror.content, range(10))
     units_of_a_build()
     mirror.add(SIGNER.bundle())
