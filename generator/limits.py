@@ -1,4 +1,4 @@
-"""Every limit on input. static/limits.js repeats those that decide a verdict."""
+"""Every limit on input. static/verifier/limits.js repeats those that decide a verdict."""
 
 MIB = 1024 * 1024
 

@@ -1,7 +1,7 @@
 // Runs the /verify/ page: shows a verdict for each chosen file, and the worst of them overall.
-import { FILE_BYTES } from "./limits.js";
-import { checkBytes, hasWarnings, report, whileChecking } from "./outcome.js";
-import { banner, element, note } from "./page.js";
+import { FILE_BYTES } from "./verifier/limits.js";
+import { checkBytes, hasWarnings, report, whileChecking } from "./outcome/outcome.js";
+import { banner, element, note } from "./common/page.js";
 
 const WORST_FIRST = { rejected: "rejected", "not-checked": "not checked", "receipt-only": "receipt only", "findings-only": "findings only", verified: "verified" };
 

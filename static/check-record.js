@@ -1,5 +1,5 @@
 // The buttons of a record's page. The verifier is loaded on demand, since most readers only read.
-import { banner, element, note } from "./page.js";
+import { banner, element, note } from "./common/page.js";
 
 const TIME_LIMIT_SECONDS = 30;
 const [button, copy, entry, outcome] = ["check", "copy", "bibtex", "outcome"].map((id) => document.getElementById(id));
@@ -30,7 +30,7 @@ async function check() {
   const timer = setTimeout(() => limit.abort(new Error(`The mirror did not answer within ${TIME_LIMIT_SECONDS} seconds.`)), 1000 * TIME_LIMIT_SECONDS);
   const timedOut = new Promise((_, reject) => { limit.signal.onabort = reject; });
   try {
-    const { showRecordOutcome } = await Promise.race([import("./record-outcome.js"), timedOut]);
+    const { showRecordOutcome } = await Promise.race([import("./outcome/record-outcome.js"), timedOut]);
     await Promise.race([showRecordOutcome(button.dataset.file, { signal: limit.signal, showDoubt }), timedOut]);
   } catch {
     const cause = limit.signal.reason?.message ?? (navigator.onLine ? "The verifier could not be loaded." : "You are offline.");

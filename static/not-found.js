@@ -1,8 +1,8 @@
 // Runs the 404 page: redirects a slightly wrong address to the right one, or looks it up as an identifier.
-import { unquote, withoutClosingPunctuation } from "./grammar.js";
-import { answerIdentifier } from "./lookup.js";
-import { mentionedNumbers } from "./mentions.js";
-import { fetchedPage, ROOT } from "./page.js";
+import { unquote, withoutClosingPunctuation } from "./lookup/grammar.js";
+import { answerIdentifier } from "./lookup/lookup.js";
+import { mentionedNumbers } from "./lookup/mentions.js";
+import { fetchedPage, ROOT } from "./common/page.js";
 
 const path = withoutClosingPunctuation(unquote(location.pathname.slice(ROOT.pathname.length)));
 

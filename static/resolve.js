@@ -1,7 +1,7 @@
 // Runs the /resolve/ page: looks up the identifier in the query string, and goes to its record.
-import { parseIdentifier } from "./identifiers.js";
-import { answerIdentifier, answerMention, navigatedBack } from "./lookup.js";
-import { element, ROOT } from "./page.js";
+import { parseIdentifier } from "./lookup/identifiers.js";
+import { answerIdentifier, answerMention, navigatedBack } from "./lookup/lookup.js";
+import { element, ROOT } from "./common/page.js";
 
 const answer = document.getElementById("answer");
 const parameters = new URLSearchParams(location.search);

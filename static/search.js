@@ -1,11 +1,11 @@
 // Runs the search page, whose one box takes words and identifiers. The address holds the query, so a search can be
 // shared.
-import { answerIdentifier, answerMention, mentionedPapers, navigatedBack } from "./lookup.js";
-import { element, note } from "./page.js";
-import { readRoot, rowOf } from "./search-index.js";
-import { readQuery } from "./search-query.js";
-import { search } from "./search-ranking.js";
-import { quoted, result } from "./search-results.js";
+import { answerIdentifier, answerMention, mentionedPapers, navigatedBack } from "./lookup/lookup.js";
+import { element, note } from "./common/page.js";
+import { readRoot, rowOf } from "./search/index.js";
+import { readQuery } from "./search/query.js";
+import { search } from "./search/ranking.js";
+import { quoted, result } from "./search/results.js";
 
 const PAGE_SIZE = 20;
 // Of papers that match only in part, the first few are the ones worth fetching.

@@ -83,7 +83,7 @@ def _snapshot_problems(snapshot: JsonObject) -> Iterator[str]:
 def _quoted(name: str) -> str:
     """Quote a name for a message, cut short and with "?" for all but printable ASCII.
 
-    Unlike `repr`, this gives the same text in every Python and in static/advisories.js.
+    Unlike `repr`, this gives the same text in every Python and in static/verifier/advisories.js.
     """
     return f"'{re.sub('[^ -~]', '?', name[:80])}'"
 

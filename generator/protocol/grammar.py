@@ -1,6 +1,6 @@
 """What a typed or pasted text is meant to be, even if it is mistyped.
 
-static/grammar.js is the same grammar. Each pattern has at most one unbounded part that can
+static/lookup/grammar.js is the same grammar. Each pattern has at most one unbounded part that can
 backtrack, so matching takes linear time.
 """
 

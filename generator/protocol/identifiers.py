@@ -1,6 +1,6 @@
 """Pith Numbers and arXiv ids, as signed and as people type them.
 
-static/identifiers.js reads the same forms.
+static/lookup/identifiers.js reads the same forms.
 """
 
 import base64

@@ -1,7 +1,7 @@
 """Verifying an integrity file: the findings that Pith signs one by one, apart from any bundle.
 
 Only each event's payload is signed, so nothing else in the file is believed. A mirror's
-findings.json holds such events too. static/integrity-file.js does the same in a browser.
+findings.json holds such events too. static/verifier/integrity-file.js does the same in a browser.
 """
 
 from collections.abc import Iterable, Iterator

@@ -17,7 +17,7 @@ def test_it_serves_as_a_file_host_would_and_nothing_outside(mirror):
         for route, kind in {
             "": "text/html",
             f".well-known/pith/{PAPER.suffix}/bundle.json": "application/json",
-            "static/verifier.js": "text/javascript",
+            "static/verifier/verifier.js": "text/javascript",
             "feed.xml": "application/atom+xml",
         }.items():
             status, headers, _ = preview.get(f"/sub/{route}")

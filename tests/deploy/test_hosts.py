@@ -23,7 +23,7 @@ KINDS = [
     ("mirror/shards/*", JSON, "for ever"),
     ("search/data/index.json", JSON, "none"),
     ("search/data/*/head.json", JSON, "for ever"),
-    ("static/verifier.js", "text/javascript", "brief"),
+    ("static/verifier/verifier.js", "text/javascript", "brief"),
     ("feed.xml", ATOM, "brief"),
     ("mirror/changes.xml", ATOM, "brief"),
     ("browse/collection/ours/feed.xml", ATOM, "brief"),

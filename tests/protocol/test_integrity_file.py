@@ -46,7 +46,7 @@ def test_the_browser_gives_the_same_verdicts_steps_and_warnings(mirror, page):
     mirror.add(SIGNER.bundle())
     mirror.build()
     script = """async ([bytes, keys]) => {
-        const { verify } = await import("../static/verifier.js");
+        const { verify } = await import("../static/verifier/verifier.js");
         const { status, checks } = await verify(new Uint8Array(bytes), keys);
         const warning = (check) => (check.outcome === "warning" ? check.detail : "");
         return [status, checks.map((check) => [check.name, check.outcome, warning(check)])];

@@ -1,6 +1,6 @@
 // Runs the shared tables in any browser, and reports each result to the host by a request.
-import { showRecordOutcome } from "./static/record-outcome.js";
-import { verify } from "./static/verifier.js";
+import { showRecordOutcome } from "./static/outcome/record-outcome.js";
+import { verify } from "./static/verifier/verifier.js";
 
 const root = new URL("./", import.meta.url);
 const get = (route) => fetch(new URL(route, root));

@@ -22,7 +22,7 @@ TITLED = [Paper(f"2401.9000{number}", title=title) for number, title in enumerat
 # Like those, this is 2401.9000 with one more digit.
 PADDED = Paper("2401.09000")
 ANSWER = """async ([typed, options]) => {
-    const { answerIdentifier } = await import("../static/lookup.js");
+    const { answerIdentifier } = await import("../static/lookup/lookup.js");
     const answer = document.createElement("div");
     const isDealtWith = await answerIdentifier(typed, answer, options);
     const links = [...answer.querySelectorAll(".title")];
@@ -59,7 +59,7 @@ def arrives(page, host, route, destination):
 def test_identifiers_are_read_as_python_reads_them(page, host):
     page.goto(host.url + "resolve/")
     script = """async (all) => {
-        const { parseIdentifier } = await import("../static/identifiers.js");
+        const { parseIdentifier } = await import("../static/lookup/identifiers.js");
         return all.map(parseIdentifier).map((id) => id && (id.prefix
             ? `pith:${id.prefix}` : `arXiv:${id.arxivId}${id.version ? "v" + id.version : ""}`));
     }"""
@@ -181,7 +181,7 @@ def test_a_failed_fetch_is_not_taken_for_a_missing_record(host, answer, monkeypa
 def test_an_overtaken_lookup_neither_answers_nor_leaves(page, host):
     page.goto(host.url + "resolve/")
     script = """async () => {
-        const { answerIdentifier } = await import("../static/lookup.js");
+        const { answerIdentifier } = await import("../static/lookup/lookup.js");
         const answer = document.getElementById("answer");
         const overtaken = answerIdentifier("2402.13499", answer, { leave: true });
         await answerIdentifier("some words", answer, { leave: true });

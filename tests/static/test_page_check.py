@@ -85,7 +85,7 @@ def test_a_failure_points_at_the_words_that_differ(page, host, project):
 def test_formulas_are_compared_as_python_compares_them(page, host):
     page.goto(host.url)
     script = """async (cases) => {
-        const { draws } = await import("./static/drawn-formula.js");
+        const { draws } = await import("./static/outcome/drawn-formula.js");
         return cases.filter(([formula, drawn]) => draws(formula, drawn.split(" ")));
     }"""
     assert list(map(tuple, page.evaluate(script, FAITHFUL + MISDRAWN))) == FAITHFUL
@@ -94,7 +94,7 @@ def test_formulas_are_compared_as_python_compares_them(page, host):
 def test_layouts_are_compared_as_python_compares_them(page, host):
     page.goto(host.url)
     script = """async (cases) => {
-        const { drawnTexts, keepsLayout } = await import("./static/formula-layout.js");
+        const { drawnTexts, keepsLayout } = await import("./static/outcome/formula-layout.js");
         const parsed = (html) => new DOMParser().parseFromString(html, "text/html").body.firstChild;
         return cases.filter(([tex, html]) => keepsLayout(tex, drawnTexts(parsed(html)).join("")));
     }"""
@@ -299,7 +299,7 @@ def test_on_a_phone_a_long_formula_scrolls_alone(page, tmp_path):
 def test_a_page_with_all_that_it_loads_is_under_50_kb_gzipped(page, host, project):
     check(page, host, FULL)
     routes = {route for route in host.requests if route.startswith("static/")}
-    assert "static/page-check.js" in routes
+    assert "static/outcome/page-check.js" in routes
     files = [
         *((project.site / route).read_bytes() for route in routes),
         project.page(FULL).encode(),

@@ -126,7 +126,7 @@ def found(page, words):
 def test_the_browser_splits_and_folds_as_python_does(page, host):
     page.goto(host.url + "search/")
     script = """async (texts) => {
-        const { termsOf } = await import("../static/search-terms.js");
+        const { termsOf } = await import("../static/search/terms.js");
         return texts.map((text) => termsOf(text).join(" "));
     }"""
     assert page.evaluate(script, list(TERMS)) == list(TERMS.values())
@@ -341,8 +341,8 @@ def test_every_word_finds_exactly_the_papers_that_have_it(page, host):
     words = [word for word in sorted(set().union(*terms.values()))[::23] if len(word) > 5]
     page.goto(host.url + "search/")
     script = """async (words) => {
-        const { readRoot, rowOf } = await import("../static/search-index.js");
-        const { search } = await import("../static/search-ranking.js");
+        const { readRoot, rowOf } = await import("../static/search/index.js");
+        const { search } = await import("../static/search/ranking.js");
         const root = await readRoot();
         return Promise.all(words.map(async (word) => {
             const forms = [{ term: word, from: 0, to: 1 }];

@@ -67,7 +67,7 @@ def test_canonical_json_matches_pythons_for_random_numbers_and_keys(page, host):
     value = [[x for x in floats if x - x == 0], keys, [rng.getrandbits(n) for n in range(1, 99)]]
     page.goto(host.url + "verify/")
     script = """async (text) => {
-        const { canonical, parse } = await import("../static/canonical.js");
+        const { canonical, parse } = await import("../static/verifier/canonical.js");
         return canonical(parse(new TextEncoder().encode(text)));
     }"""
     expected = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -77,7 +77,7 @@ def test_canonical_json_matches_pythons_for_random_numbers_and_keys(page, host):
 def test_identifiers_are_read_as_python_reads_them(page, host):
     page.goto(host.url + "verify/")
     script = """async (all) => {
-        const { parseIdentifier } = await import("../static/identifiers.js");
+        const { parseIdentifier } = await import("../static/lookup/identifiers.js");
         return all.map(parseIdentifier).map((id) => id && (id.prefix
             ? `pith:${id.prefix}` : `arXiv:${id.arxivId}${id.version ? "v" + id.version : ""}`));
     }"""

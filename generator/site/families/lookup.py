@@ -1,4 +1,4 @@
-"""Rendering `/resolve/`: sharded tables from identifiers to records, for static/lookup-files.js."""
+"""Rendering `/resolve/`: sharded tables from identifiers to records, for static/lookup/tables.js."""
 
 import zlib
 from collections import defaultdict

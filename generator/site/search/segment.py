@@ -1,6 +1,6 @@
 """One segment of the search index: an inverted index of some papers, cut into small files.
 
-docs/search.md has the format, and static/search-index.js reads it.
+docs/search.md has the format, and static/search/index.js reads it.
 """
 
 import re
@@ -39,7 +39,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Row(NamedTuple):
-    """What a result shows of a paper. static/search-index.js reads the fields by position."""
+    """What a result shows of a paper. static/search/index.js reads the fields by position."""
 
     suffix: str
     arxiv: str

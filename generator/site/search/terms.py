@@ -1,4 +1,4 @@
-"""Splitting text into search terms. static/search-terms.js splits a query in the same way."""
+"""Splitting text into search terms. static/search/terms.js splits a query in the same way."""
 
 # ruff: noqa: RUF001
 

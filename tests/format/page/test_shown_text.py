@@ -13,7 +13,7 @@ from ...support.shown_texts import SHOWN_TEXTS, mixture, shown_parts
 
 def browser_verdicts(page, cases):
     script = """async (cases) => {
-        const { readsAs } = await import("./shown-text.js");
+        const { readsAs } = await import("./outcome/shown-text.js");
         return cases.map((given) => readsAs(...given));
     }"""
     given = [

@@ -1,6 +1,6 @@
 // Turns what a reader typed into the terms of the index that would answer it.
-import { mentionedIds } from "./mentions.js";
-import { GREEK_NAMES, termsOf } from "./search-terms.js";
+import { mentionedIds } from "../lookup/mentions.js";
+import { GREEK_NAMES, termsOf } from "./terms.js";
 
 const TYPED_CHARACTERS = 4000;
 const MOST_WORDS = 60;

@@ -1,5 +1,5 @@
 // Compares shown text with signed TeX, as in the generator's format/page/shown_text.py.
-import { singleSpaced } from "./canonical.js";
+import { singleSpaced } from "../verifier/canonical.js";
 import * as tex from "./tex-syntax.js";
 
 const MAX_READINGS = 64;

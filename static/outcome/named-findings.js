@@ -1,7 +1,7 @@
 // Checks the findings.json that a record's page names.
-import { sha256 } from "./canonical.js";
+import { sha256 } from "../verifier/canonical.js";
 import { checkBytes } from "./outcome.js";
-import { download } from "./page.js";
+import { download } from "../common/page.js";
 
 const OTHER_FINDINGS = "The mirror sent another file of findings than this page names, as can happen after an update.";
 

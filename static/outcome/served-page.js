@@ -1,5 +1,5 @@
 // Lays out a page as the mirror serves it: with the mirror's stylesheets, and untouched by translators and extensions.
-import { element } from "./page.js";
+import { element } from "../common/page.js";
 
 /** Return what `use` makes of a parsed page, once that is laid out. It lies in a frame beside the screen, and runs no script. */
 export async function withPageLaidOut(page, signal, use) {

@@ -1,9 +1,9 @@
 // Looks up a typed identifier, and shows its record, near matches, or why there is none.
 import { recognise } from "./grammar.js";
 import { parseIdentifier } from "./identifiers.js";
-import { oneSlipFrom, startingWith, withArxivId, withDoi } from "./lookup-files.js";
+import { oneSlipFrom, startingWith, withArxivId, withDoi } from "./tables.js";
 import { mentionedDois, mentionedNumbers, mentions } from "./mentions.js";
-import { element, fetchedPage } from "./page.js";
+import { element, fetchedPage } from "../common/page.js";
 
 const ORIGIN = "https://pith.science";
 const ARXIV_FORM = "An id looks like 2402.13499, or for an older paper like 1412.6980 or hep-th/9807195.";

@@ -1,5 +1,5 @@
 // Finds the words of the index that a reader may have meant by a word that it lacks.
-import { termCounts } from "./search-index.js";
+import { termCounts } from "./index.js";
 
 const SHORTEST_WORD = 5;
 // Only words that begin alike are compared, since the index is fetched by the beginnings of its terms.

@@ -1,6 +1,6 @@
 // Identifiers as people type them, as in the generator's protocol/identifiers.py.
 import { recognise, YEAR_MONTH } from "./grammar.js";
-import { ARXIV_ID } from "./signed-ids.js";
+import { ARXIV_ID } from "../verifier/signed-ids.js";
 
 const WHOLE_ARXIV_ID = new RegExp(`^${ARXIV_ID}$`);
 const PREFIX = /^[A-Z2-7]{8,26}$/;

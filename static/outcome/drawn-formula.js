@@ -1,5 +1,5 @@
 // Checks drawn formulas, as in the generator's format/page/drawn_formula.py, which gives the reasons.
-import { singleSpaced } from "./canonical.js";
+import { singleSpaced } from "../verifier/canonical.js";
 import { SIGNS_PER_MACRO } from "./shown-text.js";
 import * as tex from "./tex-syntax.js";
 

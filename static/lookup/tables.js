@@ -1,5 +1,5 @@
 // Finds records in the sharded tables under resolve/. Each comes as {suffix, arxivId, version, doi, url}.
-import { fetched, ROOT } from "./page.js";
+import { fetched, ROOT } from "../common/page.js";
 
 function crc32(text) {
   let crc = -1;

@@ -1,8 +1,8 @@
 // Shows the title, findings and corrections of a signed file, for a reader whose page was not confirmed.
-import { at, textAt } from "./documents.js";
-import { aboutVersion, findingsOf, NO_EVENTS } from "./findings.js";
+import { at, textAt } from "../verifier/documents.js";
+import { aboutVersion, findingsOf, NO_EVENTS } from "../verifier/findings.js";
 import { signedFacts } from "./outcome.js";
-import { element, note } from "./page.js";
+import { element, note } from "../common/page.js";
 import { fields, findingFacts, momentText } from "./statements.js";
 
 /** Return the section. `events` are the paper's separate events, and are missing if they could not be read. */

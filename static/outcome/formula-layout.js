@@ -1,6 +1,6 @@
 // Checks the scripts and fractions of drawn formulas, as in the generator's format/page/formula_layout.py, which gives
 // the reasons.
-import { singleSpaced } from "./canonical.js";
+import { singleSpaced } from "../verifier/canonical.js";
 import * as tex from "./tex-syntax.js";
 
 const { raw } = String;

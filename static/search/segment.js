@@ -1,5 +1,5 @@
 // Matches a query's words against one segment of the index, and scores the papers that have them all.
-import { occurrences } from "./search-index.js";
+import { occurrences } from "./index.js";
 
 export const WEIGHTS = { abstract: 2, facts: 6, title: 8 };
 const INITIAL_WEIGHT = 12;

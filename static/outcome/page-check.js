@@ -1,10 +1,10 @@
 // Comparing a marked page with its signed file, as in the generator's format/page/check.py.
-import { singleSpaced } from "./canonical.js";
+import { singleSpaced } from "../verifier/canonical.js";
 import { draws } from "./drawn-formula.js";
 import { factsOf, signedFile } from "./facts.js";
 import { keepsLayout } from "./formula-layout.js";
 import { readMarks, textOf } from "./marks.js";
-import { groupedBy } from "./merge.js";
+import { groupedBy } from "../verifier/merge.js";
 import { paperFacts } from "./paper-facts.js";
 import { readsAs, readSoFar } from "./shown-text.js";
 

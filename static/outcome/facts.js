@@ -1,8 +1,8 @@
 // What the marks of a record's page must say, as in the generator's format/page/facts.py.
-import { sha256, singleSpaced } from "./canonical.js";
-import { at, instant, listAt, textAt } from "./documents.js";
-import { LISTED_CATEGORIES } from "./limits.js";
-import { aboutVersion, findingsOf, NO_EVENTS } from "./findings.js";
+import { sha256, singleSpaced } from "../verifier/canonical.js";
+import { at, instant, listAt, textAt } from "../verifier/documents.js";
+import { LISTED_CATEGORIES } from "../verifier/limits.js";
+import { aboutVersion, findingsOf, NO_EVENTS } from "../verifier/findings.js";
 import { fact, findingFacts, momentText, statementFacts, texFact } from "./statements.js";
 
 const ROOT = "../../";

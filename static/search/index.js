@@ -1,5 +1,5 @@
 // Reading the search index, which the generator's site/search/segment.py writes.
-import { ROOT } from "./page.js";
+import { ROOT } from "../common/page.js";
 
 const DATA = new URL("search/data/", ROOT);
 const ROW = "suffix arxiv title authors hasByline abstract category submitted verified flags standing flaggedEarlier".split(" ");

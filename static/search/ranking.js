@@ -1,7 +1,7 @@
 // Finds the papers that answer a query, and ranks them. docs/search.md gives the rules.
-import { withStandIns } from "./search-query.js";
-import { longestFirst, phraseStarts, Segment, sum, WEIGHTS } from "./search-segment.js";
-import { mayBeSlip, nearestWords } from "./search-slips.js";
+import { withStandIns } from "./query.js";
+import { longestFirst, phraseStarts, Segment, sum, WEIGHTS } from "./segment.js";
+import { mayBeSlip, nearestWords } from "./slips.js";
 
 // A paper is close if it has this share of the query's words, and this share of the best score.
 const SHARE_OF_WORDS = 0.25;

@@ -1,10 +1,10 @@
 // What a page must say of a bundle's snapshot and events, in the words of the generator's
 // format/page/statements.py and format/page/facts.py.
-import { pythonJson } from "./canonical.js";
-import { at, firstCharacters, instant, isText, listAt, objectAt, textAt } from "./documents.js";
-import { INTEGRITY } from "./events.js";
-import { aboutVersion, findingsOf, hasCleanRun, NO_EVENTS } from "./findings.js";
-import { KNOWN_TYPES } from "./merge.js";
+import { pythonJson } from "../verifier/canonical.js";
+import { at, firstCharacters, instant, isText, listAt, objectAt, textAt } from "../verifier/documents.js";
+import { INTEGRITY } from "../verifier/events.js";
+import { aboutVersion, findingsOf, hasCleanRun, NO_EVENTS } from "../verifier/findings.js";
+import { KNOWN_TYPES } from "../verifier/merge.js";
 
 const ATTESTATIONS = ["author_attestation", "replication_record", "citation_signature", "storage_attestation", "timestamp_anchor"];
 const REVIEW_PARTS = { one_line_summary: "Summary", strongest_claim: "Strongest claim", weakest_assumption: "Weakest assumption" };

@@ -1,7 +1,7 @@
 // The facts that arXiv's metadata may have added to, as in the generator's format/page/facts.py.
 import { signedNamesIn } from "./byline.js";
-import { singleSpaced, textDigest } from "./canonical.js";
-import { at, isCut } from "./documents.js";
+import { singleSpaced, textDigest } from "../verifier/canonical.js";
+import { at, isCut } from "../verifier/documents.js";
 import { textOf } from "./marks.js";
 import { fact, texFact } from "./statements.js";
 

@@ -1,8 +1,8 @@
 // Running the verifier for a page, and showing each step.
-import { textAt } from "./documents.js";
-import { findingsOf, NO_EVENTS } from "./findings.js";
-import { banner, element, note } from "./page.js";
-import { verify } from "./verifier.js";
+import { textAt } from "../verifier/documents.js";
+import { findingsOf, NO_EVENTS } from "../verifier/findings.js";
+import { banner, element, note } from "../common/page.js";
+import { verify } from "../verifier/verifier.js";
 
 const listed = (name) => Array.from(document.querySelectorAll(`[data-${name}]`), (item) => item.dataset[name]);
 

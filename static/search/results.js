@@ -1,6 +1,6 @@
 // Renders one search result, with the words that matched highlighted.
-import { element, ROOT } from "./page.js";
-import { termsOf } from "./search-terms.js";
+import { element, ROOT } from "../common/page.js";
+import { termsOf } from "./terms.js";
 
 const EXCERPT_LENGTH = 240;
 const LEAD_IN = 60;

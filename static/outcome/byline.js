@@ -1,5 +1,5 @@
 // Compares a byline with the signed authors, as in the generator's format/page/byline.py.
-import { singleSpaced } from "./canonical.js";
+import { singleSpaced } from "../verifier/canonical.js";
 
 const count = (text, sign) => text.split(sign).length;
 

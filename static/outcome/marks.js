@@ -1,6 +1,6 @@
 // Reads a page's marks (its data-fact elements) as a reader sees them. The generator's format/page/marks.py does the
 // same, but only a browser knows what the styles do.
-import { singleSpaced } from "./canonical.js";
+import { singleSpaced } from "../verifier/canonical.js";
 import { drawnTexts } from "./formula-layout.js";
 
 const BLOCKS = new Set(("html body main article section header footer aside nav div p ul ol li dl dt dd h1 h2 h3 h4 h5 " +

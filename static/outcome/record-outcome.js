@@ -1,8 +1,8 @@
 // The button of a record's page: the verdict on its file, and on the page itself. What only a doubt or a paper's
 // separate findings need is loaded then.
-import { textAt } from "./documents.js";
+import { textAt } from "../verifier/documents.js";
 import { checkBytes, notChecked, report, whileChecking } from "./outcome.js";
-import { download, fetchedPage, note } from "./page.js";
+import { download, fetchedPage, note } from "../common/page.js";
 import { checkPage, clearUnderlines, filesNamedBy, hasFailure, isMarked, namesFiles, recordCheck } from "./page-check.js";
 
 const LEFT_OUT = "Not checked: text that is not underlined, such as this mirror’s own notes and the publisher’s DOI; " +

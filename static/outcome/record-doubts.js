@@ -2,7 +2,7 @@
 // file of one edition. Whatever the outcome, the reader is shown what was signed, so a trick gains nothing by passing for
 // an accident.
 import { notChecked, report, steps, unconfirmed } from "./outcome.js";
-import { banner, download, element } from "./page.js";
+import { banner, download, element } from "../common/page.js";
 import { checkPage, hasFailure, isMarked, namesFiles, recordCheck } from "./page-check.js";
 import { withPageLaidOut } from "./served-page.js";
 import { signedSummary } from "./signed-summary.js";
