@@ -21,8 +21,8 @@ from .entries import (
     unmistakable_identifier,
 )
 from .files import STANDARD_INPUT
-from .formats import BIBTEX_ENDINGS, read_list
 from .mentions import journal_doi
+from .readers import BIBTEX_ENDINGS, read_list
 
 EMPTY = "the file holds no entry. Did its export fail?"
 _NO_PAPER = "the file names no paper. In a document, an id needs a link or 'arXiv:' before it"

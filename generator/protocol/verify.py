@@ -1,4 +1,4 @@
-"""Verifying a bundle or record. static/verifier/verifier.js makes the same required checks in a browser."""
+"""Verifying a bundle or record. static/verifier/ makes the same required checks in a browser."""
 
 from typing import Any, TypeVar
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pith_mirror.errors import ConfigError
-from pith_mirror.lists.bibtex import read_bibtex
+from pith_mirror.lists.formats.bibtex import read_bibtex
+from pith_mirror.lists.formats.ris import read_ris
 from pith_mirror.lists.mentions import mentions
-from pith_mirror.lists.ris import read_ris
 from pith_mirror.lists.titles import titles_differ
 from pith_mirror.lists.watchlist import read_watchlist
 

@@ -1,6 +1,6 @@
 """Comparing the names in a byline with the authors that Pith signed.
 
-A byline is the list of authors in the paper's own order. static/outcome/byline.js has the same rule.
+A byline is the list of authors in the paper's own order. static/byline.js has the same rule.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Comparing a record's page with its signed file. static/outcome/page-check.js does so in a browser.
+"""Comparing a record's page with its signed file. static/page-check.js does so in a browser.
 
 A fact is something that the signed file says. A mark is the element of the page that shows it.
 """

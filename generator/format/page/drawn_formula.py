@@ -1,6 +1,6 @@
 """Checking that a formula's MathML draws the same numbers and relations as its TeX.
 
-docs/tex.md gives the rule, and static/outcome/drawn-formula.js applies it in a browser.
+docs/tex.md gives the rule, and static/drawn-formula.js applies it in a browser.
 """
 
 # ruff: noqa: RUF001

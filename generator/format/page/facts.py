@@ -1,6 +1,6 @@
 """The facts that a record's page must state, worked out from its signed file.
 
-static/outcome/facts.js and static/outcome/paper-facts.js list the same facts in a browser.
+static/facts.js and static/outcome/paper-facts.js list the same facts in a browser.
 """
 
 # ruff: noqa: RUF001

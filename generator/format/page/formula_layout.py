@@ -1,6 +1,6 @@
 """Checking that a formula's MathML keeps the scripts and fractions of its TeX.
 
-docs/tex.md gives the rule, and static/outcome/formula-layout.js applies it in a browser.
+docs/tex.md gives the rule, and static/formula-layout.js applies it in a browser.
 """
 
 # ruff: noqa: RUF001

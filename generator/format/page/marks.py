@@ -1,6 +1,6 @@
 """Parsing a record's page into its marks: the elements that show a fact of the signed file.
 
-It also notes which of them a reader cannot see. static/outcome/marks.js does the same in a browser.
+It also notes which of them a reader cannot see. static/marks.js does the same in a browser.
 """
 
 import re

@@ -1,7 +1,7 @@
 """Checking that the text which a page shows is a faithful rendering of the signed TeX.
 
 The signed text is walked piece by piece, keeping each offset in the shown text that the pieces so
-far can account for. docs/tex.md gives the rule, and static/outcome/shown-text.js applies it in a browser.
+far can account for. docs/tex.md gives the rule, and static/shown-text.js applies it in a browser.
 """
 
 # ruff: noqa: RUF001

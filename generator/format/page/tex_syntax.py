@@ -1,7 +1,7 @@
 """The TeX rules that all releases share: where a formula is, and the signs that never vary.
 
 Pages are written and checked by these rules, so a change here can make an honest site of another
-release look forged. static/outcome/tex-syntax.js repeats them.
+release look forged. static/tex-syntax.js repeats them.
 """
 
 # ruff: noqa: RUF001

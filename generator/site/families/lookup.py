@@ -1,4 +1,4 @@
-"""Rendering `/resolve/`: sharded tables from identifiers to records, for static/lookup/tables.js."""
+"""Rendering `/resolve/`: sharded tables from identifiers to records, for static/lookup/."""
 
 import zlib
 from collections import defaultdict

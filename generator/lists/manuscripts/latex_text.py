@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .mentions import only_line_ends
+from ..mentions import only_line_ends
 
 _VERBATIM = r"[BL]?[Vv]erbatim\*?|lstlisting|minted"
 # Whatever is never closed runs to the end, so no part of the text is searched twice.

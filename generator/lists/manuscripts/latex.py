@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import ConfigError
-from .entries import Unreadable
-from .files import text_of
+from ...errors import ConfigError
+from ..entries import Unreadable
+from ..files import text_of
 from .latex_macros import COMMAND, DEFINING_COMMANDS, Macros
 from .latex_text import Arguments, active_text
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from ..protocol.grammar import YEAR_MONTH
-from ..protocol.identifiers import Identifier
-from .entries import (
+from ...protocol.grammar import YEAR_MONTH
+from ...protocol.identifiers import Identifier
+from ..entries import (
     ID_FIELDS,
     NOTE_FIELDS,
     SOURCE_FIELDS,

@@ -22,20 +22,20 @@ _ENDING_BY_START = {
 def read_list(path: Path) -> Iterable[Item]:
     """Read a reading list in the format that its file name's ending stands for."""
     # Some readers are slow to import, and a build loads this module on every run.
-    from . import csl, document, spreadsheet, text_list
+    from .formats import csl, document, spreadsheet, text_list
 
     text = text_of(path)
     ending = path.suffix.lower() or (_ending_of_piped(text) if _is_pipe(path) else "")
     if ending in BIBTEX_ENDINGS:
-        from .bibtex import read_bibtex
+        from .formats.bibtex import read_bibtex
 
         return read_bibtex(text)
     if ending == ".ris":
-        from .ris import read_ris
+        from .formats.ris import read_ris
 
         return read_ris(text)
     if ending in (".tex", ".ltx", ".aux", ".bcf"):
-        from .manuscript import read_aux, read_bcf, read_tex
+        from .manuscripts.manuscript import read_aux, read_bcf, read_tex
 
         return {".aux": read_aux, ".bcf": read_bcf}.get(ending, read_tex)(text, path)
     if ending == ".json":
@@ -57,7 +57,7 @@ def _is_pipe(path: Path) -> bool:
 
 def _ending_of_piped(text: str) -> str:
     """Return the ending that a file with this text would have. Most text is a document."""
-    from .document import is_plain_list
+    from .formats.document import is_plain_list
 
     for ending, start in _ENDING_BY_START.items():
         if re.match(rf"(?:\s++|%.*+)*+{start}", text):

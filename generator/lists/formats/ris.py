@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import rispy
 
-from .entries import ListEntry, Unreadable, entry_of
+from ..entries import ListEntry, Unreadable, entry_of
 
 _TAGS = {
     "type": "TY",

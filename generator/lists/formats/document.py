@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..protocol.identifiers import Identifier
-from .entries import Advice, Item, ListEntry, NeedsAPaper, Unreadable, most_exact
-from .mentions import mentioned_doi, mentions
+from ...protocol.identifiers import Identifier
+from ..entries import Advice, Item, ListEntry, NeedsAPaper, Unreadable, most_exact
+from ..mentions import mentioned_doi, mentions
 from .text_list import read_line
 
 # An item of a bibliography, as BibTeX and biber write it, or the end of one.

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ..protocol.identifiers import SUFFIX_LENGTH, Identifier, explain_refusal, parse_identifier
-from .entries import ListEntry, Unreadable, unmistakable_identifier
-from .mentions import journal_doi
+from ...protocol.identifiers import SUFFIX_LENGTH, Identifier, explain_refusal, parse_identifier
+from ..entries import ListEntry, Unreadable, unmistakable_identifier
+from ..mentions import journal_doi
 
 _ALIAS_LENGTHS = (8, 12, 16, SUFFIX_LENGTH)
 # "arXiv preprint arXiv:" before an id, and "v1 [cs.AR] 21 Feb 2024" after it.

@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import Path
 from xml.parsers import expat
 
-from ..errors import ConfigError
-from .bibtex import read_bibtex
-from .document import mentioned_entries, read_document
-from .entries import Advice, Item, ListEntry, NeedsAPaper, UnknownKey, Unreadable
-from .files import text_of
+from ...errors import ConfigError
+from ..entries import Advice, Item, ListEntry, NeedsAPaper, UnknownKey, Unreadable
+from ..files import text_of
+from ..formats.bibtex import read_bibtex
+from ..formats.document import mentioned_entries, read_document
 from .latex import (
     Citation,
     Manuscript,

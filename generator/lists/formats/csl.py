@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .entries import ListEntry, Unreadable, entry_of
+from ..entries import ListEntry, Unreadable, entry_of
 
 _FIELD_OF_VARIABLE = {
     "container-title": "journal",

@@ -9,7 +9,7 @@ from itertools import pairwise
 from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
 
-from .entries import ListEntry, Unreadable, entry_of
+from ..entries import ListEntry, Unreadable, entry_of
 
 _TOKEN = re.compile(
     r"(?P<start>@[ \t]*+(?P<type>\w++)(?P<gap>\s*+)(?P<opening>[{(]))"

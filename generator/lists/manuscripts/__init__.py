@@ -1,0 +1,1 @@
+"""Manuscripts as reading lists: the entries that a paper cites."""
