@@ -129,3 +129,20 @@ def test_two_builds_do_not_collide_and_a_reader_never_sees_half_a_file(mirror, t
             assert (mirror.site / name).read_bytes() in (outcomes[0][name], outcomes[1][name])
     assert [(process.communicate(), process.returncode)[1] for process in builds] == [0, 0]
     assert tree(mirror.site) in outcomes
+
+
+def test_the_index_goes_online_after_all_that_it_names(mirror, monkeypatch):
+    mirror.add(SIGNER.bundle())
+    build(mirror)
+    mirror.add(SIGNER.bundle(OTHER))
+    targets, rename = [], os.replace
+
+    def noting(source, target):
+        if Path(target).is_relative_to(mirror.site):
+            targets.append(Path(target).relative_to(mirror.site).as_posix())
+        rename(source, target)
+
+    monkeypatch.setattr(os, "replace", noting)
+    build(mirror)
+    assert f"pith/{OTHER.suffix}" in targets
+    assert targets[-1] == "mirror/index.json"

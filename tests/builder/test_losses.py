@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from ..support.cases import OTHER, PAPER
+from ..support.corpus import write_corpus
 from ..support.project import as_a_plain_user, modification_times, tree
 from ..support.signer import SIGNER, encoded
 
@@ -137,3 +138,18 @@ def test_a_build_waits_for_clean_and_then_builds(mirror):
         os.close(lock)
         build.communicate()
     assert (build.returncode, tree(mirror.site)) == (0, expected)
+
+
+@pytest.mark.parametrize(
+    ("held", "gone", "limit", "is_recorded"),
+    [(2, 1, 25, True), (10, 5, 25, True), (3, 2, 25, False), (12, 6, 25, False), (4, 1, 0, False)],
+)
+def test_a_loss_past_the_limit_is_recorded_only_if_it_is_a_few_and_at_most_half(
+    mirror, held, gone, limit, is_recorded
+):
+    write_corpus(mirror.content, range(held))
+    mirror.run("history", "seal")
+    for number in range(gone):
+        (mirror.content / f"{number}.json").unlink()
+    report = mirror.report("history", "seal", "--prune-limit", limit, expect=int(not is_recorded))
+    assert len(report["entries"]) == (gone if is_recorded else 0)
