@@ -39,7 +39,7 @@ clean: .venv/installed
 test: .venv/installed-test
 	.venv/bin/pytest -n auto --dist worksteal $(ARGS)
 
-# Leaves out browsers, earlier releases, installing, kill sweeps, publishing and other slow tests.
+# Leaves out browsers, installing, kill sweeps, publishing and other slow tests.
 test-quick: .venv/installed-test
 	.venv/bin/pytest -n auto --dist worksteal -m "not browser and not slow" $(ARGS)
 

@@ -3,7 +3,6 @@ import gc
 import os
 import signal
 import ssl
-from contextlib import ExitStack, closing
 from functools import cache
 
 import jinja2
@@ -14,7 +13,6 @@ from playwright.sync_api import sync_playwright
 from .support.hosts import file_host
 from .support.outside import refusing_proxy
 from .support.project import REPOSITORY, Project, tool
-from .support.released import OldRelease
 from .support.syncing import sync_report
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -49,8 +47,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
-        if "old_release" in item.fixturenames:
-            item.add_marker("slow")
 
 
 def pytest_collection_finish():
@@ -162,19 +158,3 @@ def page(browser):
     yield page
     context.close()
     assert problems == []
-
-
-@pytest.fixture(scope="session")
-def _release(tmp_path_factory):
-    """Gives the release of a version, and unpacks each only once."""
-    with ExitStack() as stack:
-        yield cache(
-            lambda version: stack.enter_context(
-                closing(OldRelease(version, tmp_path_factory.mktemp("release")))
-            )
-        )
-
-
-@pytest.fixture(params=["1.0.0", "1.1.0", "1.2.0"])
-def old_release(request, _release):
-    return _release(request.param)

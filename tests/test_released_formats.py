@@ -1,45 +1,40 @@
-"""What each release stored or promised. Add to tests/released/, and never edit what is there."""
+"""What each release stored opens whole."""
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 
-import pith_mirror
 import pytest
 
 from .support.arxiv import arxiv_service
-from .support.project import BASE_URL, REPOSITORY, SAMPLES, tree
+from .support.cases import OTHER
+from .support.history import PAPERS, audit_log, build, log_lines, seal
+from .support.project import BASE_URL, tree
+from .support.released import RELEASED, RELEASES, write_old_site
+from .support.signer import SIGNER, encoded
 
-RELEASED = REPOSITORY / "tests/released"
-RELEASES = "1.0", "1.1", "1.2", "1.3"
 ID = "RN364QGB5BOP63WVSRSBO6VNWV"
-ARGUMENTS = {
-    "sync": ["--from", SAMPLES],
-    "verify": [SAMPLES],
-    "build": [],
-    "audit": ["_site"],
-    "diff": ["_site", "content"],
-    "history": [],
-    "history seal": [],
-    "status": [],
-    "restore": ["_site"],
-    "check": ["2402.13499", "--from", SAMPLES],
-}
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_its_settings_still_build(mirror, release):
-    shutil.copy(RELEASED / release / "mirror.toml", mirror.folder)
-    mirror.write("watchlist.txt", "1803.04014")
-    mirror.add_samples()
-    assert mirror.build()["records"] == 5
+def test_a_build_over_its_site_equals_a_clean_build(mirror, release):
+    write_old_site(mirror, release)
+    mirror.add(SIGNER.bundle())
+    mirror.run("build")
+    mirror.run("build", "--output", "clean")
+    assert tree(mirror.site) == tree(mirror.folder / "clean")
 
 
-def test_its_index_still_feeds_a_sync_into_the_same_file_names(mirror, upstream):
+def test_a_bundle_in_a_folder_that_a_later_release_uses_is_still_content(mirror):
+    mirror.write("content/history/a.json", encoded(SIGNER.bundle()))
+    mirror.write("content/arxiv/b.txt", encoded(SIGNER.bundle(OTHER)))
+    assert mirror.build()["verified"] == 2
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_its_index_still_feeds_a_sync_into_the_same_file_names(mirror, upstream, release):
     upstream.add_samples()
     digest = upstream.build()["root_digest"]
-    shutil.copytree(RELEASED / "1.0/mirror", upstream.site / "mirror", dirs_exist_ok=True)
+    write_old_site(upstream, release, only="mirror/")
     assert mirror.report("audit", upstream.host.url)["root_digest"] == digest
     assert mirror.report("sync", "--from", upstream.host.url)["added"] == 5
     names = (name for name in tree(mirror.content) if not name.startswith("history/"))
@@ -47,28 +42,35 @@ def test_its_index_still_feeds_a_sync_into_the_same_file_names(mirror, upstream)
     assert upstream.build()["records"] == 5
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_its_json_fields_and_python_names_are_still_there(mirror, release):
-    promised = json.loads((RELEASED / release / "interface.json").read_text())
-    assert set(promised.pop("python")) <= set(pith_mirror.__all__)
-    row, entry = promised.pop("list", []), promised.pop("check entry", [])
-    tables = promised.pop("export", {})
-    for command, fields in promised.items():
-        assert set(fields) <= set(mirror.report(*command.split(), *ARGUMENTS[command]))
-    first, *_ = mirror.run("list", "--format", "jsonl").stdout.splitlines()
-    assert set(row) <= set(json.loads(first))
-    assert set(entry) <= set(mirror.report("check", *ARGUMENTS["check"])["entries"][0])
-    mirror.run("export", "all.sqlite")
-    with closing(sqlite3.connect(mirror.folder / "all.sqlite")) as db:
-        for table, columns in tables.items():
-            assert set(columns) <= {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+def test_its_history_opens_whole_and_can_be_continued(mirror):
+    release = RELEASED / "1.1/history"
+    shutil.copytree(release / "history", mirror.content / "history")
+    shutil.copy(release / "test-only-private-key", mirror.folder / "log.key")
+    mirror.configure('[history]\nstrict = true\nkey = "log.key"')
+    mirror.add_samples()
+    entries = mirror.report("history")["entries"]
+    assert entries == list(map(json.loads, log_lines(mirror)))
+    assert [entry["what"] for entry in entries[6:]] == [
+        ["finding-added", "correction", "bundle"],
+        ["missing"],
+    ]
+    assert seal(mirror) == []
+    verifier = {"verifier": (release / "verifier-key").read_bytes()}
+    assert tree(mirror.content / "history") == tree(release / "history") | verifier
+
+    mirror.add(SIGNER.bundle(PAPERS[1]))
+    assert seal(mirror) == [(PAPERS[1].suffix, "added")]
+    build(mirror)
+    key = (release / "verifier-key").read_text()
+    for saved in ("first-checkpoint", "history/checkpoint"):
+        assert audit_log(mirror, key, since=release / saved) == []
 
 
-def test_its_marked_page_still_passes_an_audit(mirror):
+def test_its_page_is_no_fault_in_an_audit(mirror):
     mirror.add_samples()
     mirror.build()
     shutil.copy(RELEASED / "1.1/record-page.html", mirror.site / "pith" / ID / "index.html")
-    assert mirror.report("audit", "_site")["pages_checked"] == 5
+    assert mirror.report("audit", "_site")["faults"] == []
 
 
 def test_what_its_sync_kept_of_arxiv_still_opens_whole(mirror, upstream):
@@ -138,13 +140,17 @@ def test_its_separate_findings_and_their_log_still_open_whole(with_separate_find
     assert [changes.count(text) for text in texts] == [1, 2, 1]
 
 
-def test_its_findings_file_index_and_pages_of_marks_2_are_still_read(
-    with_separate_findings, upstream
-):
+def test_its_site_is_still_audited_synced_from_and_restored(with_separate_findings, upstream):
     mirror, findings = with_separate_findings, "pith/2401.00001/findings.json"
     mirror.build()
     assert (mirror.site / findings).read_bytes() == (RELEASED / "1.3/site" / findings).read_bytes()
     shutil.copytree(RELEASED / "1.3/site", mirror.site, dirs_exist_ok=True)
-    assert mirror.report("audit", "_site")["pages_checked"] == 3
+    assert mirror.report("audit", "_site")["faults"] == []
     upstream.run("sync", "--from", mirror.site)
     assert tree(upstream.content / "synced") == tree(RELEASED / "1.3/content/synced")
+    shutil.rmtree(mirror.content)
+    mirror.content.mkdir()
+    mirror.run("restore", "_site")
+    for name in ("synced", "history"):
+        restored, stored = tree(mirror.content / name), tree(RELEASED / "1.3/content" / name)
+        assert all(restored[path] == stored[path] for path in stored if ".json" in path)

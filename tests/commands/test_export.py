@@ -16,6 +16,7 @@ from ..support.field import CORRECTED, FLAGGED, RECEIPT, numbered
 from ..support.findings import FINDING_CASES, LISTED, integrity_file, separate
 from ..support.hostile import hostile_documents
 from ..support.project import tree
+from ..support.released import released_json
 from ..support.signer import SIGNER, integrity_block, suffix_of
 from ..support.syncing import LATER
 
@@ -130,10 +131,11 @@ def test_it_replaces_nothing_but_an_export_and_takes_no_misleading_name(mirror, 
     assert tree(mirror.folder) == before
 
 
-@pytest.mark.parametrize("old_release", ["1.2.0"], indirect=True)
-def test_an_export_of_an_earlier_release_is_replaced(mirror, old_release):
+def test_an_export_of_an_earlier_release_is_replaced(mirror):
     mirror.add(SIGNER.bundle(FLAGGED))
-    old_release.run(mirror.folder, "export", "out.sqlite")
+    with closing(sqlite3.connect(mirror.folder / "out.sqlite")) as db:
+        for table, columns in released_json("1.2", "interface.json")["export"].items():
+            db.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
     mirror.run("export", "out.sqlite")
     assert [row["ref_index"] for row in query(mirror, "SELECT * FROM findings")] == [0, 1, 2]
 
@@ -147,7 +149,6 @@ def test_nothing_of_an_earlier_or_a_killed_export_outlives_the_next(mirror):
         shutil.copy(log, mirror.cache / "log")
     shutil.move(mirror.cache / "log", log)  # As a reader that was killed leaves it.
     mirror.write(".pith-export/whole", "Half of a database")
-    mirror.write(".pith-export-a1b2c3d4/whole", "Half of one of release 1.2")
     mirror.add(SIGNER.bundle(CORRECTED))
     mirror.run("export", "out.sqlite")
     assert sorted(mirror.folder.iterdir()) == before

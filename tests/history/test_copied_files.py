@@ -1,7 +1,5 @@
 """A copy that a sync tool leaves in `content/history/` is never signed as more entries."""
 
-import shutil
-
 import pytest
 
 from ..support.history import PAPERS, add_key, log_lines, seal, synthetic_lines
@@ -42,10 +40,13 @@ def test_a_file_of_another_name_with_entries_of_its_own_is_valid(mirror, log):
     assert mirror.report("status")["log_size"] == 5
 
 
-@pytest.mark.parametrize("old_release", ["1.2.0"], indirect=True)
-def test_a_repeat_that_an_earlier_release_signed_stays_part_of_the_log(mirror, log, old_release):
-    shutil.copy(log, log.with_name(COPIES[1]))
-    old_release.report(mirror, "history", "seal")
+def test_a_repeat_that_an_earlier_release_signed_stays_part_of_the_log(mirror, log):
+    # Release 1.2 signed a copy as more entries. The same lines in one file give that checkpoint.
+    lines = log.read_bytes()
+    log.write_bytes(lines * 2)
+    seal(mirror)
+    for path in (log, log.with_name(COPIES[1])):
+        path.write_bytes(lines)
     mirror.add(SIGNER.bundle(PAPERS[3]))
     seal(mirror)
     assert mirror.report("status")["log_size"] == 7

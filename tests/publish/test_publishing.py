@@ -9,6 +9,7 @@ from pith_mirror.publish.branch import Branch
 from ..support.cases import CASES, OTHER, PAPER, TWINS
 from ..support.hosts import file_host
 from ..support.project import eventually, git
+from ..support.released import write_old_site
 from ..support.signer import SIGNER
 
 pytestmark = pytest.mark.slow  # Each publish starts git many times.
@@ -168,16 +169,13 @@ def test_replace_refuses_the_projects_own_branch(mirror, remote):
     assert is_refused("never-pushed")
 
 
-@pytest.mark.parametrize("old_release", ["1.0.0"], indirect=True)
-def test_a_branch_that_the_old_release_published_ends_clean(mirror, remote, old_release):
-    gone = mirror.write("content/pages/old.md", "# Old")
-    old_release.run(mirror.folder, "build")
+def test_a_branch_that_an_earlier_release_published_ends_clean(mirror, remote):
+    write_old_site(mirror, "1.0")
     git(mirror.site, "init", "-q")
     git(mirror.site, "add", "-A")
     git(mirror.site, "commit", "-qm", "Publish")
     git(mirror.site, "push", "-q", remote, "HEAD:refs/heads/gh-pages")
     assert "pagefind/pagefind.js" in on_branch(remote)
-    gone.unlink()
     shutil.rmtree(mirror.site)
     mirror.configure("search = false")
     mirror.run("publish")
