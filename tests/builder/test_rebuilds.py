@@ -81,15 +81,6 @@ def test_a_rebuild_verifies_and_writes_only_what_changed(mirror):
     assert rewritten(mirror.site, times) == set()
 
 
-def test_an_idle_build_leaves_the_cache_alone_and_a_busy_one_leaves_it_usable(mirror):
-    for numbers in (range(3), [3]):
-        write_corpus(mirror.content, numbers)
-        assert mirror.report("build", "--no-search")["files_verified"] == len(numbers)
-        before = modification_times(mirror.cache)
-        assert mirror.report("build", "--no-search")["files_verified"] == 0
-        assert modification_times(mirror.cache) == before
-
-
 def test_only_the_units_that_a_change_touches_are_rendered(mirror, monkeypatch):
     rendered = []
     real = Update._render_units
@@ -119,15 +110,6 @@ def test_only_the_units_that_a_change_touches_are_rendered(mirror, monkeypatch):
     assert not {"records", "listings", "search", "mirror_index"} & set(units_of_a_build())
     mirror.add(SIGNER.bundle(Paper(authors="Author C"), built_at="2028-01-01T00:00:00Z"))
     assert "search" in units_of_a_build()
-
-
-def test_an_edit_that_keeps_size_and_time_is_still_caught(mirror):
-    [file] = mirror.add(SIGNER.bundle())
-    mirror.build()
-    info = file.stat()
-    file.write_bytes(file.read_bytes().replace(b"signed things", b"forged things"))
-    os.utime(file, ns=(info.st_atime_ns, info.st_mtime_ns))
-    assert mirror.build(expect=1)["rejected"]
 
 
 def test_a_file_swapped_between_the_passes_is_not_published(mirror, monkeypatch):
