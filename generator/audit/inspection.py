@@ -1,6 +1,4 @@
-"""Auditing one record: its signed file, and every file that must follow from it."""
-
-from collections.abc import Iterable
+"""Auditing one paper: its signed files, and every file that must follow from them."""
 
 from msgspec.structs import replace
 
@@ -8,20 +6,19 @@ from ..content.editions import edition_of, entry_of
 from ..format import routes
 from ..format.endpoints import integrity_file, record_files
 from ..format.index import Entry, OlderEdition, Profile
-from ..format.page.check import page_problems
-from ..format.page.facts import MARKS_VERSIONS
-from ..format.page.marks import read_page
 from ..protocol.canonical import digest, parse, sha256
 from ..protocol.documents import instant
 from ..protocol.findings import SeparateEvent
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
+from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
 from ..protocol.verify import examine_record
 from ..remote.errors import MissingError, SourceError
 from ..remote.findings import read_mirrored_findings
 from ..remote.mirror import document_route
 from ..remote.reader import Reader
 from .faults import Cause, Fault, fault_of
+from .marks import read_page
+from .pages import PageChecker, has_our_marks
 
 _ENDPOINTS = (
     routes.bundle,
@@ -37,41 +34,37 @@ class Inspector:
     """Checks records against a mirror's index, and appends what is wrong to `faults`."""
 
     def __init__(
-        self,
-        reader: Reader,
-        keyring: Keyring,
-        profile: Profile,
-        entries: Iterable[Entry],
-        faults: list[Fault],
+        self, reader: Reader, keyring: Keyring, profile: Profile, faults: list[Fault]
     ) -> None:
         self._reader = reader
         self._keyring = keyring
         self._profile = profile
         self._faults = faults
-        # One version of a paper answers for its integrity.json: the last that has a block, if any.
-        self._integrity_holder: dict[str, tuple[bool, int, str]] = {}
-        # The hash of each paper's findings.json, which all its records must give.
-        self._findings_sha256: dict[str, str] = {}
-        for entry in entries:
-            if entry.findings_sha256:
-                self._findings_sha256[entry.arxiv_id] = entry.findings_sha256
-            rank = entry.integrity, entry.version, entry.id
-            if rank > self._integrity_holder.setdefault(entry.arxiv_id, rank):
-                self._integrity_holder[entry.arxiv_id] = rank
+        self._pages = PageChecker(keyring)
         self.newest_built_at: str | None = None
         self.marked_pages = 0
         self.unmarked_pages: list[str] = []
 
-    async def inspect(self, entry: Entry) -> None:
-        """Check a record's signed file, its endpoints, its older editions and its page."""
-        if not (accepted := await self.verified(entry)):
-            return
-        await self._inspect_endpoints(entry, accepted)
-        for older in entry.editions:
-            await self._inspect_older(entry, older)
-        events = await self._verified_findings(entry, accepted)
-        if events is not None:
-            await self._inspect_page(accepted, events, entry.findings_sha256 or "")
+    async def inspect(self, versions: list[Entry]) -> None:
+        """Check each version of a paper: its signed file, endpoints, older editions and page."""
+        versions = sorted(versions, key=lambda entry: (entry.version, entry.id))
+        # One version answers for the paper's integrity.json: the last that has a block, if any.
+        holder = max(reversed(versions), key=lambda entry: entry.integrity)
+        held = []
+        for entry in versions:
+            if accepted := await self.verified(entry):
+                held.append(accepted)
+                await self._inspect_endpoints(entry, accepted, gives_integrity=entry is holder)
+                for older in entry.editions:
+                    await self._inspect_older(entry, older)
+        # A page speaks of all the paper's files, so it cannot be made again without one of them.
+        if (
+            len(held) == len(versions)
+            and (events := await self._verified_findings(versions)) is not None
+        ):
+            identities = [accepted.identity for accepted in held]
+            for accepted in held:
+                await self._inspect_page(accepted, identities, events)
 
     async def verified(self, entry: Entry) -> Accepted | None:
         """Return a record's signed file if it verifies, and compare it with its entry."""
@@ -90,7 +83,9 @@ class Inspector:
             self._faults.append(Fault(route, problem, Cause.ALTERED))
         return accepted
 
-    async def _inspect_endpoints(self, entry: Entry, accepted: Accepted) -> None:
+    async def _inspect_endpoints(
+        self, entry: Entry, accepted: Accepted, *, gives_integrity: bool
+    ) -> None:
         """Compare a record's JSON files with those that its signed file gives.
 
         The index says which files must be there. Any other that is there must be true too.
@@ -98,7 +93,7 @@ class Inspector:
         true_files = record_files(accepted, "full")
         required = set(record_files(accepted, self._profile))
         possible = [route_of(entry.id) for route_of in _ENDPOINTS]
-        if self._integrity_holder[entry.arxiv_id][-1] == entry.id:
+        if gives_integrity:
             route = routes.integrity(entry.arxiv_id)
             possible.append(route)
             if isinstance(accepted, Bundle) and edition_of(accepted).has_integrity:
@@ -116,12 +111,10 @@ class Inspector:
                 problem = "does not agree with the signed bundle"
                 self._faults.append(Fault(route, problem, Cause.OUT_OF_STEP))
 
-    async def _verified_findings(
-        self, entry: Entry, accepted: Accepted
-    ) -> list[SeparateEvent] | None:
+    async def _verified_findings(self, versions: list[Entry]) -> list[SeparateEvent] | None:
         """Return the events in the findings.json that the index names, or None after a fault."""
-        arxiv_id, listed = accepted.identity.arxiv_id, entry.findings_sha256
-        if listed != self._findings_sha256.get(entry.arxiv_id):
+        arxiv_id, listed = versions[0].arxiv_id, versions[0].findings_sha256
+        if any(entry.findings_sha256 != listed for entry in versions):
             problem = f"the versions of arXiv:{arxiv_id} do not name the same findings.json"
             self._faults.append(Fault(routes.INDEX, problem, Cause.ALTERED))
             return None
@@ -136,14 +129,13 @@ class Inspector:
                 return findings.events
             reason = findings.problem or next(iter(findings.warnings), "it holds no event")
             fault = Fault(routes.findings(arxiv_id), f"rejected: {reason}", Cause.UNTRUSTED)
-        if fault not in self._faults:  # Another version of the paper may have found it.
-            self._faults.append(fault)
+        self._faults.append(fault)
         return None
 
     async def _inspect_page(
-        self, accepted: Accepted, events: list[SeparateEvent], findings_sha256: str
+        self, accepted: Accepted, versions: list[Identity], events: list[SeparateEvent]
     ) -> None:
-        """Compare the marked text of a record's page with its signed file and findings."""
+        """Compare a record's page with the one that its paper's signed files give."""
         suffix = accepted.identity.suffix
         route = routes.page(suffix)
         if (data := await self._read(route)) is None:
@@ -156,20 +148,11 @@ class Inspector:
         except ValueError as error:
             self._faults.append(Fault(route, f"is not HTML: {str(error)[:200]}", Cause.ALTERED))
             return
-        if set(page.versions).isdisjoint(MARKS_VERSIONS):
+        if not has_our_marks(page):
             self.unmarked_pages.append(route)
             return
         self.marked_pages += 1
-        problems = list(page_problems(page, accepted, events))
-        # The button goes by these, and false ones would keep it from checking the page.
-        if page.findings_sha256 != findings_sha256:
-            problems.append(("findings", "the page does not name the findings.json of the index"))
-        names_bundle = page.bundle_sha256 in ("", edition_of(accepted).bundle_sha256)
-        if not names_bundle or page.signed_by not in ("", accepted.verdict.key_fingerprint):
-            problems.append(
-                ("signed-file", "the page names another edition than the mirror serves")
-            )
-        for fact, problem in problems:
+        for fact, problem in self._pages.problems(page, accepted, versions, events):
             self._faults.append(Fault(route, f"{fact}: {problem}", Cause.FALSE_PAGE))
 
     async def _inspect_older(self, entry: Entry, older: OlderEdition) -> None:

@@ -298,10 +298,6 @@ class Catalog:
         row = next(self.query(sql, suffix), None)
         return FindingsKey(*row) if row else None
 
-    def has_findings_files(self) -> bool:
-        """Tell whether any paper has a findings.json."""
-        return any(self.query("SELECT 1 FROM records WHERE findings_count LIMIT 1"))
-
     # Files
 
     def files_of(self, suffix: str) -> list[StoredFile]:

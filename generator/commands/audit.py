@@ -4,7 +4,8 @@ import asyncio
 import random
 import re
 from base64 import b64encode
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -32,10 +33,7 @@ from ..remote.transport import Transport
 from ..system.files import write_atomically
 from ..system.progress import Progress
 
-_NOT_CHECKED_ON_PAGES = (
-    "on records' pages, unmarked text, what is unsigned, the order of a byline, and how a formula "
-    "is drawn, beyond its numbers, relations, scripts and fractions"
-)
+_NOT_CHECKED_ON_PAGES = "on records' pages, unmarked or unsigned text, and the order of a byline"
 _NEVER_CHECKED = (
     "scripts and styles, all other pages, the search and lookup indexes, feeds and sitemaps",
     "timestamp proofs",
@@ -160,7 +158,7 @@ async def _audit(
     index, entries = await _read_entries(mirror, index, report)
     report.records = index.records
     has_all_entries = report.root_digest is not None
-    inspector = Inspector(mirror, options.keyring, index.profile, entries, report.faults)
+    inspector = Inspector(mirror, options.keyring, index.profile, report.faults)
     checkpoint, checks_log = None, False
     try:
         await _inspect_records(inspector, entries, options, report, progress)
@@ -265,21 +263,32 @@ async def _inspect_records(
     report: AuditReport,
     progress: Progress,
 ) -> None:
-    """Check every record, or a random sample of them."""
+    """Check every record, or a random sample of them with the other versions of their papers."""
 
-    async def inspect(entry: Entry) -> None:
-        await inspector.inspect(entry)
-        report.checked += 1
-        progress.advance()
+    async def inspect(versions: list[Entry]) -> None:
+        await inspector.inspect(versions)
+        report.checked += len(versions)
+        progress.advance(len(versions))
 
-    is_sampled = options.sample is not None and options.sample < len(entries)
-    drawn = set(random.sample(range(len(entries)), options.sample or 0) if is_sampled else ())
-    chosen = [entry for n, entry in enumerate(entries) if n in drawn] if is_sampled else entries
-    progress.stage("Auditing", len(chosen))
-    await for_each(chosen, inspect, options.concurrency)
+    chosen = Counter(entry.arxiv_id for entry in entries)
+    if options.sample is not None and options.sample < len(entries):
+        drawn = random.sample(list(chosen), options.sample, counts=list(chosen.values()))
+        chosen = Counter({paper: chosen[paper] for paper in drawn})
+    progress.stage("Auditing", chosen.total())
+    await for_each(_by_paper(entries, chosen), inspect, options.concurrency)
     newest = max(entries, key=lambda entry: instant(entry.built_at), default=None)
-    if newest and is_sampled and newest not in chosen:
+    if newest and newest.arxiv_id not in chosen:
         await inspector.verified(newest)  # The mirror's age must rest on a signature.
+
+
+def _by_paper(entries: Collection[Entry], counts: Counter[str]) -> Iterator[list[Entry]]:
+    """Yield the entries of each paper in `counts` once that many have come, to save memory."""
+    waiting: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if (paper := entry.arxiv_id) in counts:
+            waiting.setdefault(paper, []).append(entry)
+            if len(waiting[paper]) == counts[paper]:
+                yield waiting.pop(paper)
 
 
 def _report_marks(inspector: Inspector, report: AuditReport) -> None:

@@ -187,7 +187,7 @@ def _rows_of(catalog: Catalog, suffix: str) -> Iterator[TableRow]:
     """Yield a record's own row, and those of its findings, corrections and claims."""
     record = catalog.record(suffix)
     row, supplement = row_of(record), record.supplement
-    abstract = Prose(supplement.abstract or record.text.abstract).unproven_text
+    abstract = Prose(supplement.abstract or record.text.abstract).text
     yield "records", (*row, "".join(row.categories[:1]), abstract, " ".join(supplement.dois))
     winner, evidence = catalog.choice(suffix)
     merged, separate = catalog.merged(winner), catalog.published_events(suffix)

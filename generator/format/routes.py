@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 
 from ..protocol.canonical import sha256
-from ..protocol.identifiers import SHORT_LENGTH
+from ..protocol.identifiers import ORIGIN, SHORT_LENGTH
 
 HOME = ""
 BROWSE = "browse/"
@@ -52,6 +52,11 @@ def root_from(route: str) -> str:
 
 def page(suffix: str) -> str:
     return f"pith/{suffix}/"
+
+
+def at_pith(suffix: str) -> str:
+    """Return the whole address of a record's page on Pith's own site."""
+    return f"{ORIGIN}/pith/{suffix}"
 
 
 def record(suffix: str) -> str:

@@ -19,7 +19,12 @@ CUSTOM_STYLESHEET = "custom.css"
 ICON = "icon.svg"
 # The names of a logo, in the order in which _masthead.html looks for them.
 LOGOS = ("logo.svg", "logo.png", "logo.webp", "logo.jpg")
+# The `data-marks` of a record's page. It goes up with any release that changes a mark's text.
+MARKS = 3
 
+# The templates that show a record's findings. Each states the number of its marks.
+_RECORD_TEMPLATES = ("record.html", "_statements.html", "_findings.html", "_separate_findings.html")
+_STATED_MARKS = re.compile(rb"\bset\s+marks\s*=\s*%d\b" % MARKS)
 _LIKE_A_LOGO = re.compile(r"(logo([-_ ]?dark)?|(fav)?icon)(\.\w+)+", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r'[^\x00-\x1f\\:*?"<>|\ud800-\udfff]+')
 
@@ -39,9 +44,14 @@ def packaged(kind: str) -> Path:
 
 
 def load_theme(project: Path) -> Theme:
-    """Return a project's theme. Raise MirrorError for a static file whose name hosts may refuse."""
+    """Return a project's theme.
+
+    Raise MirrorError for an outdated copy of a record's templates, and for a static file whose name
+    hosts may refuse.
+    """
     templates = _with_overrides(TEMPLATES, project)
     static = _with_overrides(STATIC, project)
+    _refuse_outdated_copies(templates)
     seen: dict[str, str] = {}
     for name, path in static.items():
         if not is_plain_name(name):
@@ -52,6 +62,19 @@ def load_theme(project: Path) -> Theme:
                 "which some disks and hosts cannot tell apart. Rename one."
             )
     return Theme(templates, static, files_checksum(templates), files_checksum(static))
+
+
+def _refuse_outdated_copies(templates: dict[str, Path]) -> None:
+    outdated = [
+        f"{TEMPLATES}/{name}"
+        for name in _RECORD_TEMPLATES
+        if name in templates and not _STATED_MARKS.search(templates[name].read_bytes())
+    ]
+    if outdated:
+        raise MirrorError(
+            f"{', '.join(outdated)}: a copy from another release would leave findings out. "
+            f"Remove it, or copy it again from {packaged(TEMPLATES)} and redo your changes."
+        )
 
 
 def _with_overrides(kind: str, project: Path) -> dict[str, Path]:

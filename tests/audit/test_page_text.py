@@ -1,16 +1,16 @@
+import re
 import shutil
 
 import pith_mirror
 import pytest
+from pith_mirror.audit.marks import read_page
+from pith_mirror.audit.pages import PageChecker
 from pith_mirror.config.project import load_config
 from pith_mirror.format import routes
-from pith_mirror.format.page.check import page_problems
-from pith_mirror.format.page.marks import read_page
 from pith_mirror.protocol.verify import examine
 
 from ..support.doctored import (
     DOCTORED,
-    DOCTORED_CITATIONS,
     DOCTORED_FILES,
     FAILURES,
     PAPERS,
@@ -18,7 +18,7 @@ from ..support.doctored import (
     integrity_files,
     swap,
 )
-from ..support.project import Project
+from ..support.project import REPOSITORY, Project
 from ..support.signer import SIGNER
 
 FULL = PAPERS["full"].suffix
@@ -26,7 +26,7 @@ FULL = PAPERS["full"].suffix
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    return honest_project(tmp_path_factory.mktemp("pages"), marks=2)
+    return honest_project(tmp_path_factory.mktemp("pages"))
 
 
 @pytest.fixture
@@ -48,18 +48,18 @@ def problems(project, suffix, page):
     accepted = examine(signed_file(project, suffix).read_bytes(), keyring)
     findings = project.site / f"pith/{accepted.identity.arxiv_id}/findings.json"
     events = examine(findings.read_bytes(), keyring).events if findings.exists() else []
-    return dict(page_problems(read_page(page), accepted, events))
+    checker = PageChecker(keyring)
+    return dict(checker.problems(read_page(page), accepted, [accepted.identity], events))
 
 
 def test_every_honest_page_passes(project):
     report = project.report("audit", "_site")
     assert report["pages_checked"] == len(project.statuses)
-    assert any("formula" in line for line in report["not_checked"])
 
 
-@pytest.mark.parametrize("name", DOCTORED | DOCTORED_CITATIONS)
+@pytest.mark.parametrize("name", DOCTORED)
 def test_a_doctored_page_fails(project, name):
-    case = (DOCTORED | DOCTORED_CITATIONS)[name]
+    case = DOCTORED[name]
     found = problems(project, case.suffix, case.page_of(project))
     assert FAILURES.get(name, "") in found[case.fact]
     assert name not in FAILURES or len(found) == 1
@@ -94,7 +94,6 @@ def test_a_false_or_unfitting_file_is_a_fault(flagged, tmp_path, name):
 
 
 def test_a_page_of_a_build_without_the_findings_is_a_fault(flagged, mirror, tmp_path):
-    """The button cannot see this, since such a page names no findings."""
     paper = PAPERS["flagged"]
     mirror.add(SIGNER.bundle(paper))
     mirror.build()
@@ -105,12 +104,11 @@ def test_a_page_of_a_build_without_the_findings_is_a_fault(flagged, mirror, tmp_
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("Schrödinger", r"Schr\"odinger"),
-        ("<mi>τ</mi>", "<mrow><mi>τ</mi><mspace/></mrow>"),
+        ("<mi>τ</mi>", "\n  <mi> τ </mi>\n"),
         ("<main", '<svg><title>Logo</title><path d=""/></svg><ul><li>One<li>Two</ul><main'),
         ("Author B, ", "<em>Author\r\n  B</em>, "),
     ],
-    ids=["other TeX rules", "other MathML", "a theme's own markup", "other spacing"],
+    ids=["indented MathML", "a theme's own markup", "other spacing"],
 )
 def test_another_honest_rendering_passes(project, old, new):
     page = swap(old, new)(project.page(FULL))
@@ -132,23 +130,35 @@ def test_a_fault_names_the_fact_and_quotes_the_signed_text(copy):
     assert "Statement 11 holds" in fault["problem"]
 
 
-@pytest.mark.parametrize("attribute", ["", ' data-marks="3"'])
+@pytest.mark.parametrize("attribute", ["", ' data-marks="2"'])
 def test_an_unmarked_page_among_marked_ones_is_a_fault(copy, attribute):
     pith_mirror.build(copy.folder, search=False)
     copy.write(
-        f"_site/pith/{FULL}/index.html", copy.page(FULL).replace(' data-marks="1"', attribute)
+        f"_site/pith/{FULL}/index.html", copy.page(FULL).replace(' data-marks="3"', attribute)
     )
     [fault] = copy.report("audit", "_site", expect=1)["faults"]
     assert (fault["path"], fault["problem"][:12]) == (f"pith/{FULL}/", "has no marks")
 
 
-@pytest.mark.parametrize(
-    ("template", "pages"), [("record.html", 0), ("_statements.html", 0), ("_checks.html", 3)]
-)
-def test_a_template_of_the_old_release_is_no_fault(copy, old_release, template, pages):
-    pages = pages if old_release.version == "1.0.0" else 3  # Only 1.0 had no marks.
-    copy.write(f"templates/{template}", (old_release.package / "templates" / template).read_bytes())
+def test_the_pages_of_another_release_are_not_compared_and_are_no_fault(copy):
     pith_mirror.build(copy.folder, search=False)
-    report = copy.report("audit", "_site")
-    assert report["pages_checked"] == pages
-    assert any("what pages say" in line for line in report["not_checked"]) == (not pages)
+    for page in copy.site.glob("pith/*/index.html"):
+        page.write_text(page.read_text().replace('data-marks="3"', 'data-marks="2"'))
+    assert copy.report("audit", "_site")["pages_checked"] == 0
+    assert "pages were not compared" in copy.run("audit", "_site").stdout.splitlines()[-1]
+
+
+def test_a_theme_may_move_the_marks(copy):
+    template = (REPOSITORY / "templates/record.html").read_text()
+    facts = re.search(r'<section class="facts".*?</section>', template, re.DOTALL)[0]
+    moved = template.replace(facts, "").replace("<header>", f"<aside>{facts}</aside><header>")
+    copy.write("templates/record.html", moved.replace("<details", "<details open"))
+    pith_mirror.build(copy.folder, search=False)
+    assert copy.page(FULL).index("Pith Number</dt>") < copy.page(FULL).index("<h1")
+    assert copy.report("audit", "_site")["pages_checked"] == 3
+
+
+def test_a_sample_takes_all_the_versions_of_a_paper(mirror):
+    mirror.add(*(SIGNER.bundle(PAPERS[name]) for name in ("flagged", "later version")))
+    mirror.build()
+    assert mirror.report("audit", "_site", "--sample", 1)["pages_checked"] == 2

@@ -1,4 +1,4 @@
-"""Honest pages of every kind, and ways to doctor them. Both checks are held to this table."""
+"""Honest pages of every kind, and ways to doctor them. `audit` must refuse each."""
 
 import hashlib
 import json
@@ -112,11 +112,8 @@ def integrity_files():
     return [integrity_file(PAPERS[name], *events) for name, events in SEPARATE_EVENTS.items()]
 
 
-def honest_project(folder, marks=1):
-    """A built project. Its `statuses` give each record's verdict by its ID.
-
-    With marks of 2 it has separate findings, which some doctored pages need.
-    """
+def honest_project(folder):
+    """A built project. Its `statuses` give each record's verdict by its ID."""
     project = Project(folder)
     project.add_samples()
     project.add(*_documents())
@@ -132,7 +129,7 @@ def honest_project(folder, marks=1):
         suffix_of(document): "verified" if "state" in document else "receipt-only"
         for document in (json.loads(path.read_bytes()) for path in project.content.rglob("*.json"))
     }
-    project.add(*(integrity_files() if marks == 2 else ()))
+    project.add(*integrity_files())
     pith_mirror.build(folder, search=False, base_url=BASE_URL)
     return project
 
@@ -194,7 +191,7 @@ def finding_with(attribute):
     )
 
 
-_ABS = 'data-fact="arxiv" href="https://arxiv.org/abs/'
+_ABS = 'data-fact="arxiv-link" href="https://arxiv.org/abs/'
 _NOTE = "Statement 2 holds for $n$."
 
 DOCTORED = {
@@ -226,6 +223,7 @@ DOCTORED = {
     ),
     "abstract": Doctored("full", swap("is not alive", "is alive"), "abstract"),
     "a formula's number": Doctored("full", swap("<mn>13<", "<mn>9.99<"), "abstract"),
+    "a formula's letter": Doctored("full", swap("<mi>α<", "<mi>β<"), "abstract"),
     "a formula's relation": Doctored("full", swap(">≤<", ">≥<"), "abstract"),
     "a formula's number left undrawn": Doctored(
         "full", swap("<mn>13</mn>", "<mn>1</mn><mphantom><mn>3</mn></mphantom>"), "abstract"
@@ -252,9 +250,11 @@ DOCTORED = {
     ),
     "date": Doctored("full", swap(">2024-01-02<", ">2019-01-02<"), "submitted"),
     "arXiv id above the title": Doctored("full", swap("arXiv:2402.00001", "arXiv:2402.9"), "arxiv"),
-    "arXiv link": Doctored("full", swap(_ABS, _ABS + "9"), "arxiv"),
-    "arXiv link given twice": Doctored("full", swap(_ABS, f'href="/x" {_ABS}'), "arxiv"),
-    "PDF link": Doctored("full", swap("https://arxiv.org/pdf", "https://mirror.example"), "arxiv"),
+    "arXiv link": Doctored("full", swap(_ABS, _ABS + "9"), "arxiv-link"),
+    "arXiv link given twice": Doctored("full", swap(_ABS, f'href="/x" {_ABS}'), "arxiv-link"),
+    "PDF link": Doctored(
+        "full", swap("https://arxiv.org/pdf", "https://mirror.example"), "arxiv-link"
+    ),
     "link to read on": Doctored(
         "full", swap('note" href="https://arxiv.org', 'note" href="/x'), "abstract-note"
     ),
@@ -273,7 +273,7 @@ DOCTORED = {
         "full", swap('signed-file" href="../../', 'signed-file" href="/x/'), "signed-file"
     ),
     "button's file": Doctored(
-        "full", swap('data-file="../../pith', 'data-file="../../.well-known/pith'), "signed-file"
+        "full", swap('data-file="../../pith', 'data-file="../../.well-known/pith'), "data-file"
     ),
     "review": Doctored("full", swap("Statement 4 holds", "Statement 4 fails"), "review"),
     "review's label": Doctored("full", swap("Weakest assumption", "Strength"), "review"),
@@ -297,6 +297,8 @@ DOCTORED = {
     "withdrawn finding called standing": Doctored(
         "warned", swap('"withdrawn-finding"', '"finding"'), "finding"
     ),
+    "finding in a popover": finding_with("popover"),
+    "every link moved": Doctored("full", swap("<main", '<base href="/x/"><main'), "base"),
     "finding hidden": finding_with("hidden"),
     # Under the page's own policy, Firefox would drop the attribute and show the finding.
     "finding styled away": Doctored(
@@ -386,10 +388,6 @@ DOCTORED = {
             "finding called withdrawn": (swap('"finding"', '"withdrawn-finding"'), "finding"),
             "flag deleted": (rewrite('<strong data-fact="flag">.*?</strong>', ""), "flag"),
             "flag softened": (swap("1 critical", "1 advisory"), "flag"),
-            "finding deleted under marks of 1": (
-                both(swap('data-marks="2"', 'data-marks="1"'), rewrite(item("finding"), "")),
-                "finding",
-            ),
         }.items()
     },
     "separate withdrawal deleted": Doctored(
@@ -411,15 +409,9 @@ DOCTORED = {
 
 
 class DoctoredFiles(NamedTuple):
-    """A page and a findings.json, of which one is false or is not the one that the other goes with.
-
-    `audit` finds a fault in each.
-    """
+    """A page and a findings.json, of which one is false or does not go with the other."""
 
     paper: str
-    # The status that the button ends in, and words that it must then show.
-    status: str
-    shown: str
     change_page: Callable[[str], str] = str
     # The file that is served as findings.json: True for the honest one, and None for none.
     findings: dict | bool | None = True
@@ -445,44 +437,31 @@ def naming(attribute, value):
 
 
 def _doctored_files(name):
-    paper, truth = PAPERS[name], "Reference 7 has a DOI that does not resolve."
+    paper = PAPERS[name]
     finding = SEPARATE_EVENTS[name][0]
     without_finding = rewrite(item("finding"), "")
     stale, false = integrity_file(paper, separate(paper, 9)), integrity_file(paper, forged(finding))
     elsewhere = integrity_file(PAPERS["full"], separate(PAPERS["full"]))
-    unread = "could not be read, so there may be more"
     cases = {
-        "findings missing": ("not-checked", unread, str, None),
-        "findings stale": ("not-checked", "Reference 9 has", str, stale),
-        "findings stale and named": ("rejected", "Reference 9 has", str, stale, True),
-        "findings forged": ("not-checked", unread, str, false),
-        "findings forged and named": ("rejected", "event 1 is invalid", str, false, True),
-        "another paper's findings named": ("rejected", "no findings of this", str, elsewhere, True),
-        **{
-            f"finding deleted behind another {attribute}": (
-                "not-checked",
-                truth,
-                both(without_finding, change),
-            )
-            for attribute, change in {
-                "findings hash": naming("findings-sha256", "0" * 64),
-                "bundle hash": swap(" data-marks", f' data-bundle-sha256="{"0" * 64}" data-marks'),
-                "key": naming("signed-by", "0" * 32),
-            }.items()
-        },
-        "findings not named": (
-            "rejected",
-            "which the signed file lacks",
-            naming("findings-sha256", ""),
+        "findings missing": (str, None),
+        "findings stale": (str, stale),
+        "findings stale and named": (str, stale, True),
+        "findings forged": (str, false),
+        "findings forged and named": (str, false, True),
+        "another paper's findings named": (str, elsewhere, True),
+        "finding deleted behind another hash": (
+            both(without_finding, naming("findings-sha256", "0" * 64)),
         ),
+        "another bundle named": (swap(" data-marks", ' data-bundle-sha256="0" data-marks'),),
+        "another key named": (naming("signed-by", "0" * 32),),
+        "findings not named": (naming("findings-sha256", ""),),
     }
     return {f"{case}, {name}": DoctoredFiles(name, *values) for case, values in cases.items()}
 
 
 DOCTORED_FILES = _doctored_files("flagged") | _doctored_files("flagged receipt")
 
-# The button says that it leaves these to `audit`.
-DOCTORED_CITATIONS = {
+DOCTORED |= {
     "title tag": Doctored(
         "full", rewrite('(citation_title" content=")On', r"\1No"), "citation_title"
     ),
@@ -512,15 +491,14 @@ DOCTORED_CITATIONS = {
     ),
 }
 
-# What the failure says of some of those, in Python and in the browser.
+# What the failure says of some of those.
 FAILURES = {
-    "abstract": "has “… cat. It is alive. It is not alive. It …” where the signed file has "
+    "abstract": "has “… cat. It is alive. It is not alive. It …” where the signed file gives "
     "“… cat. It is not alive. It is not alive. …”",
-    "author replaced": "has “Author A, Author X, Cristóbal C” where the signed file has "
-    "“Author A, Author B, Crist\\'obal C”",
-    "title's formula": r"$\frac{\tau}{3}$ in situ at $x” where",
-    "date": "has “2019-01-02” where the signed file has “2024-01-02”",
-    "a formula's number": r"draws “α≤9.99” for “$\alpha \le 13$”",
-    "whole abstract and its source": "has “… cat. It is alive. It is alive. It is …” where",
+    "author replaced": "has “Author A, Author X, Cristóbal C” where the signed file gives "
+    "“Author A, Author B, Cristóbal C”",
+    "title's formula": "draws another formula in “On Schrödinger's τ2 in situ at $x”",
+    "date": "has “2019-01-02” where the signed file gives “2024-01-02”",
+    "a formula's letter": "has “We bound β≤13 for",
     "whole abstract's end": "has “… alive. It is alive.” where",
 }

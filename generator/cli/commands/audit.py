@@ -98,6 +98,9 @@ def show(terminal: Terminal, report: AuditReport) -> bool:
         for seen in report.witnesses:
             terminal.show(f"{seen.name} witnessed {seen.size:,} of them, at {seen.at}")
     terminal.show(f"Not checked: {'; '.join(report.not_checked)}.")
-    terminal.show(f"Faults: {len(report.faults)}." if report.faults else "No faults.")
+    result = f"Faults: {len(report.faults)}." if report.faults else "No faults."
+    if report.checked and not (report.pages_checked or report.faults):
+        result += " The pages were not compared, since they lack the marks of this release."
+    terminal.show(result)
     terminal.document(not report.faults, report)
     return not report.faults

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...commands.check import CheckEntry, CheckFinding, OtherVersion, check_papers
-from ...format.page.facts import origin_url
+from ...format import routes
 from ...format.page.statements import fields
 from ..arguments import add_shared, config_of, repeatable
 from ..failures import print_failures
@@ -181,7 +181,7 @@ def _entry_lines(entry: CheckEntry) -> Iterator[str]:
         yield f"  In version {other.version}:" + ("" if lines else " the same.")
         yield from (f"  {line}" for line in lines)
     if row:
-        yield f"  arXiv:{row.arxiv_id}v{row.version}  {origin_url(row.id)}"
+        yield f"  arXiv:{row.arxiv_id}v{row.version}  {routes.at_pith(row.id)}"
 
 
 def _statement_lines(about: CheckEntry | OtherVersion) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """What the valid events of a bundle say, as typed values for the record's page.
 
-The audit and the browser's check both expect these words, and static/statements.js repeats them. A
-change to them needs a new `data-marks` version, or other releases' sites would look forged.
+An audit expects these words, so a change to them needs a new `data-marks` number.
 """
 
 import json

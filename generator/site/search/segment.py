@@ -85,10 +85,10 @@ class Segment:
         in_title: set[tuple[str, int]] = set()
         for record in versions:
             edition = record.edition
-            title, authors = _without_raw_tex(title_of(record).unproven_text), authors_of(record)
+            title, authors = _without_raw_tex(title_of(record).text), authors_of(record)
             # Full stops in place of an ellipsis keep most texts ASCII, which is quicker to split.
             typed = record.supplement.abstract or excerpt_of(record, ellipsis="...")
-            abstract = _without_raw_tex(Prose(typed).unproven_text)
+            abstract = _without_raw_tex(Prose(typed).text)
             year = edition.identity.submitted_at[:4]
             in_abstract.update(terms_of(abstract))
             in_facts.update(terms_of(authors), other_spellings(authors), initialled_names(authors))

@@ -1,6 +1,6 @@
 """Rendering titles, names and abstracts that hold TeX. docs/tex.md describes the rules."""
 
-from ...format.page.bibtex_text import escape_bibtex
+from .escaping import escape_bibtex
 from .prose import Prose
 
 __all__ = ["Prose", "escape_bibtex"]

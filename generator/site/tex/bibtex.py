@@ -2,8 +2,8 @@
 
 import re
 
-from ...format.page import tex_syntax as tex
-from ...format.page.bibtex_text import escape_bibtex, is_compilable
+from . import syntax as tex
+from .escaping import escape_bibtex, is_compilable
 from .flat import flattened
 from .macros import in_standard_latex
 from .mathml import balanced, to_mathml

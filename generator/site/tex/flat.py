@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...format.page import tex_syntax as tex
+from . import syntax as tex
 from .macros import ALIASES
 from .mathml import characters_of, in_font, to_mathml
 

@@ -6,7 +6,7 @@ The check of a page lets a macro show only letters of its own name, and no digit
 import re
 from string import ascii_letters, ascii_uppercase
 
-from ...format.page.tex_syntax import MACRO
+from .syntax import MACRO
 
 _OPERATORS = (
     "Ad AdS Alb Ann Aut Br Cl Cov Diff End Ext Frob Gal GL Gr Hilb Hom Id Ind Irr Isom Jac Ker Lie "

@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from math_core import LatexError, LatexToMathML
 
-from ...format.page.tex_syntax import ACCENTED, accented_letter
 from .brackets import unclosed_brackets
 from .macros import in_standard_latex
+from .syntax import ACCENTED, accented_letter
 
 FORMULA_NESTING = 32
 UNCLOSED_BRACKETS = 8

@@ -8,7 +8,7 @@ excerpt may stop anywhere. So only what is unmistakably TeX is changed, and the 
 import re
 from typing import NamedTuple
 
-from ...format.page import tex_syntax as tex
+from . import syntax as tex
 from .flat import flattened
 from .mathml import characters_of
 

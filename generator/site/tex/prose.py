@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from ...format.page.bibtex_text import escape_bibtex
-from ...format.page.tex_syntax import TEX_CHARACTERS
+from .escaping import escape_bibtex
+from .syntax import TEX_CHARACTERS
 
 if TYPE_CHECKING:
     from .rendering import Rendering
@@ -22,26 +22,15 @@ class Prose:
 
     @property
     def text(self) -> str:
-        """The plain text, or the source if the check of a page would refuse that text."""
+        """The plain text, with its formulas on one line."""
         rendering = _rendering(self.source)
         return rendering.text if rendering else self.source
-
-    @property
-    def unproven_text(self) -> str:
-        """The plain text, not checked against the source, for uses that no audit reads.
-
-        That check takes as long as making the text.
-        """
-        rendering = _rendering(self.source)
-        return rendering.unproven_text if rendering else self.source
 
     @property
     def html(self) -> Markup:
         """The text as HTML, with MathML for its formulas."""
         rendering = _rendering(self.source)
         return rendering.html if rendering else escape(self.source)
-
-    traceable_html = html  # The name that the templates of 1.0 use.
 
     @property
     def bibtex(self) -> str:

@@ -4,25 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...catalog.queries import Record
-from ...format.page.citation import bibtex_text, identifying_fields
+from ...protocol.identifiers import doi_of
 from ...protocol.verdict import Identity
-from ..tex import Prose
+from ..tex import Prose, escape_bibtex
 from .common import title_of
-from .names import citation_tag_names as citation_tag_names
-from .names import export_authors, page_authors, proven_authors
+from .names import bibtex_authors, proven_authors
 
 # What both BibTeX and \cite take. A key that starts with "pith:" could be another entry's own.
 _USABLE_KEY = re.compile(r"(?!pith:)[\w:./+-]{1,200}", re.IGNORECASE)
 _NO_AUTHORS = "% The next entry names no authors, since this mirror does not know their order.\n"
 
 
-def bibtex_entry(identity: Identity, *, title: Prose, byline: str) -> str:
-    """Return the entry on a record's page.
-
-    An audit expects exactly these fields, and only the author and title may vary in spelling.
-    """
-    fields = _fields(identity, title, page_authors(byline) if byline else "")
-    return bibtex_text(identity.suffix, fields)
+def bibtex_entry(identity: Identity, *, title: Prose, byline: Iterable[str]) -> str:
+    """Return the entry on a record's page. `byline` is empty if the authors' order is unknown."""
+    return _entry(f"pith:{identity.suffix}", _fields(identity, title, bibtex_authors(byline)))
 
 
 def bibliography(
@@ -38,7 +33,7 @@ def bibliography(
         fields = _fields(identity, title_of(record), authors)
         # The standard styles print neither `eprint` nor `url`.
         fields["howpublished"] = f"arXiv:{identity.versioned_id}"
-        yield f"{'' if authors else _NO_AUTHORS}{bibtex_text(identity.suffix, fields, key)}\n"
+        yield f"{'' if authors else _NO_AUTHORS}{_entry(key, fields)}\n"
 
 
 def with_keys(records: Iterable[Record], keys: Mapping[str, str]) -> Iterator[tuple[str, Record]]:
@@ -63,7 +58,7 @@ def cited_authors_of(record: Record, listed: str) -> str:
     the signed names. A receipt's names are unsigned, so they cannot confirm such a field.
     """
     if record.supplement.byline:
-        return export_authors(record.supplement.byline)
+        return bibtex_authors(record.supplement.byline)
     is_signed = record.edition.verdict == "verified"
     return proven_authors(listed, record.text.authors) if listed and is_signed else ""
 
@@ -75,4 +70,18 @@ def _fields(identity: Identity, title: Prose, authors: str) -> dict[str, str]:
     paper.
     """
     fields = {"author": authors} if authors else {}
-    return fields | {"title": f"{{{title.bibtex}}}", **identifying_fields(identity)}
+    return fields | {
+        "title": f"{{{title.bibtex}}}",
+        "year": identity.submitted_at[:4],
+        "eprint": identity.versioned_id,
+        "archivePrefix": "arXiv",
+        "primaryClass": escape_bibtex(" ".join("".join(identity.categories[:1]).split())),
+        "doi": doi_of(identity.arxiv_id),
+        "url": f"https://arxiv.org/abs/{identity.versioned_id}",
+        "note": f"Pith Number {identity.pith_number}",
+    }
+
+
+def _entry(key: str, fields: dict[str, str]) -> str:
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{{key},\n{lines}}}"

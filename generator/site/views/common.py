@@ -12,6 +12,7 @@ from ...lists.collections import Collection
 from ...protocol.documents import EXCERPT_LENGTH
 from ...protocol.identifiers import ORIGIN
 from ...protocol.keys import Key
+from ...protocol.verdict import Accepted
 from ...version import VERSION
 from ..tex import Prose
 from .categories import category_label
@@ -90,7 +91,7 @@ def collection_links(collections: Iterable[Collection]) -> list[Link]:
     ]
 
 
-def title_of(record: Record) -> Prose:
+def title_of(record: Record | Accepted) -> Prose:
     """Return a record's title, or its arXiv id if the title is blank."""
     return Prose(record.text.title) or Prose(f"arXiv:{record.identity.versioned_id}")
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
 
-from ...format.page.byline import signed_names_in
-from ...format.page.citation import NAME_WORD, Author, cited_authors, names_in_bibtex
-from ...format.page.tex_syntax import GROUP
 from ..tex import Prose
+from ..tex.syntax import GROUP
+from .byline import signed_names_in
 
 # The name of a group, which needs braces. Without them BibTeX would take its last word for a family
 # name, or "and" for the start of another author.
@@ -24,34 +25,23 @@ _ON_BEHALF = re.compile(r"(?:^| )(?:on behalf of|for(?= (?:the )?\S+ collaborati
 _GROUP_NAME = re.compile(r"[Tt]he .*|[^ .]+|[A-Z]{3}.*")
 _STOP_WITHOUT_SPACE = re.compile(r"(?<!\\)\.(?=[^\W\d_]|[{\\])")
 _BETWEEN_COMMAS = re.compile(rf"(?:{GROUP}|[^,])+")
+# What may follow a family name, as in "King, Jr.".
+_ENDING = r"(?:(?i:jr|sr)\.?|II|III|IV)"
+_BETWEEN_NAMES = re.compile(rf", (?!{_ENDING}(?:,|$))")
+_WITH_ENDING = re.compile(rf"(.*[^,]),? ({_ENDING})")
+# One word of a name. To BibTeX, a space inside braces does not end a word.
+_NAME_WORD = re.compile(rf"(?:{GROUP}|\S)+")
 
 
-def citation_tag_names(byline: str) -> list[str]:
-    """Return the value of the `citation_author` tag for each author of a byline."""
-    names = []
-    authors, _ = cited_authors(byline)
-    for name, ending in authors:
-        text = Prose(name).text
-        if ending:
-            given, family = _given_and_family(text)
-            text = f"{family}, {given}, {ending}"
-        names.append(text)
-    return names
+class Author(NamedTuple):
+    """An author's name, with its TeX as typed. `ending` is the Jr. of a name that has one."""
+
+    name: str
+    ending: str = ""
 
 
-def page_authors(byline: str) -> str:
-    """Return the BibTeX author field for a record's page.
-
-    Only braces are added, since the audit of 1.1 refuses any other change to a name.
-    """
-    return _author_field(*cited_authors(byline))
-
-
-def export_authors(byline: Iterable[str]) -> str:
-    """Return the BibTeX author field for an export, given the names of a byline.
-
-    Nobody audits an export, so the byline's own faults are corrected too.
-    """
+def _authors_in(byline: Iterable[str]) -> tuple[list[Author], bool]:
+    """Return the authors of a byline, with its common slips corrected, and if it has "et al."."""
     authors: list[Author] = []
     has_others = False
     for typed in (part for name in byline for part in _ON_BEHALF.split(name)):
@@ -67,8 +57,30 @@ def export_authors(byline: Iterable[str]) -> str:
             authors.append(Author(name))
         else:
             spaced = name if _CORPORATE.search(name) else _STOP_WITHOUT_SPACE.sub(". ", name)
-            authors += cited_authors(spaced)[0]
-    return _author_field(authors, has_others)
+            for part in filter(None, _BETWEEN_NAMES.split(spaced.rstrip(", "))):
+                match = _WITH_ENDING.fullmatch(part)
+                authors.append(Author(*match.groups()) if match else Author(part))
+    return authors, has_others
+
+
+def citation_tag_names(byline: Iterable[str]) -> list[str]:
+    """Return the value of the `citation_author` tag for each author of a byline."""
+    names = []
+    authors, _ = _authors_in(byline)
+    for name, ending in authors:
+        text = Prose(name).text
+        if ending:
+            given, family = _given_and_family(text)
+            text = f"{family}, {given}, {ending}"
+        names.append(text)
+    return names
+
+
+def bibtex_authors(byline: Iterable[str]) -> str:
+    """Return the BibTeX author field for the names of a byline."""
+    authors, has_others = _authors_in(byline)
+    names = list(map(_bibtex_name, authors))
+    return " and ".join([*names, "others"] if has_others else names)
 
 
 def proven_authors(field: str, signed_authors: str) -> str:
@@ -77,7 +89,7 @@ def proven_authors(field: str, signed_authors: str) -> str:
     It is confirmed if it has all the signed names and no others.
     """
     plain_names, bibtex_names = [], []
-    for name in names_in_bibtex(field):
+    for name in _names_in_bibtex(field):
         parts = [Prose(part) for part in _BETWEEN_COMMAS.findall(name)]
         # "Family, Jr., Given" is "Given Family, Jr.".
         given, rest = (parts[-1:], parts[:-1]) if len(parts) > 1 else ([], parts)
@@ -85,15 +97,16 @@ def proven_authors(field: str, signed_authors: str) -> str:
         plain_names.append(text)
         keeps_commas = len(parts) in (2, 3) and not _CORPORATE.search(text.replace(",", ""))
         bibtex_names.append(
-            ", ".join(p.bibtex for p in parts) if keeps_commas else export_authors([text])
+            ", ".join(p.bibtex for p in parts) if keeps_commas else bibtex_authors([text])
         )
     is_signed = signed_names_in(", ".join(plain_names), Prose(signed_authors).text) == "all"
     return " and ".join(filter(None, bibtex_names)) if is_signed else ""
 
 
-def _author_field(authors: list[Author], has_others: bool) -> str:
-    names = list(map(_bibtex_name, authors))
-    return " and ".join([*names, "others"] if has_others else names)
+def _names_in_bibtex(value: str) -> list[str]:
+    """Split an author field into names as BibTeX does: at each "and" outside braces."""
+    runs = groupby(_NAME_WORD.findall(value), key=lambda part: part.lower() == "and")
+    return [" ".join(parts) for is_separator, parts in runs if not is_separator]
 
 
 def _bibtex_name(author: Author) -> str:
@@ -105,10 +118,10 @@ def _bibtex_name(author: Author) -> str:
     if author.ending:
         return f"{family}, {author.ending}, {given or '{}'}"
     # BibTeX starts a family name at a word in lower case, and for that a hyphen parts words too.
-    first, *more = NAME_WORD.findall(family) or [""]
+    first, *more = _NAME_WORD.findall(family) or [""]
     if (more and not first[0].islower()) or (first[:1].islower() and "-" in first):
         family = f"{{{family}}}"
-    return " ".join([*map(_protect_given_name, NAME_WORD.findall(given)), family])
+    return " ".join([*map(_protect_given_name, _NAME_WORD.findall(given)), family])
 
 
 def _protect_given_name(word: str) -> str:
@@ -124,7 +137,7 @@ def _given_and_family(name: str) -> tuple[str, str]:
 
     The family name is the last word, or starts at a particle such as "van".
     """
-    parts = NAME_WORD.findall(name)
+    parts = _NAME_WORD.findall(name)
     start = -1
     for position, part in enumerate(parts[1:], 1):
         if part[0].islower() or part.lower() in _PARTICLES:

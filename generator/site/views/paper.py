@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
-from ...catalog.queries import Record
-from ...format.page.byline import signed_names_in
+from ...protocol.arxiv import Supplement
 from ...protocol.documents import EXCERPT_LENGTH
+from ...protocol.verdict import PaperText
 from ..tex import Prose
+from .byline import signed_names_in
 
 # A longer list is folded after the first few.
 UNFOLDED_NAMES = 30
@@ -28,7 +29,7 @@ class Authors(NamedTuple):
 
     @property
     def typed(self) -> str:
-        """The byline as typed, which a check needs if rendering its TeX changed it, or else ""."""
+        """The byline as typed, which an audit needs if rendering its TeX changed it, or else ""."""
         return "" if self.byline == f"{self.first} {self.folded}".strip() else self.byline
 
 
@@ -44,14 +45,14 @@ class Abstract(NamedTuple):
 
     @property
     def typed(self) -> str:
-        """The whole abstract as typed, for a check of its hash, or "" if it is shown unchanged."""
+        """The whole abstract as typed, for an audit of its hash, or "" if it is shown unchanged."""
         source = self.text.source
         return source if self.is_whole and self.text.html.unescape() != source else ""
 
 
-def authors_view(record: Record) -> Authors:
+def authors_view(text: PaperText, supplement: Supplement) -> Authors:
     """Return arXiv's byline if its names are the signed ones, or else Pith's alphabetical list."""
-    signed, byline = record.text.authors, ", ".join(record.supplement.byline)
+    signed, byline = text.authors, ", ".join(supplement.byline)
     coverage = signed_names_in(byline, signed) if byline and not _CONTROL.search(byline) else "none"
     if coverage == "none":
         return Authors(*_split_at_fold(signed))
@@ -59,9 +60,9 @@ def authors_view(record: Record) -> Authors:
     return Authors(first, folded, byline, Prose(signed).text if coverage == "some" else "")
 
 
-def abstract_view(record: Record) -> Abstract:
+def abstract_view(text: PaperText, supplement: Supplement) -> Abstract:
     """Return the whole abstract if it is known and a page can carry it, or else Pith's excerpt."""
-    whole, excerpt = record.supplement.abstract, record.text.abstract
+    whole, excerpt = supplement.abstract, text.abstract
     if whole and not _CONTROL.search(whole):
         return Abstract(Prose(whole), is_whole=True)
     return Abstract(Prose(excerpt), is_cut=len(excerpt) >= EXCERPT_LENGTH)

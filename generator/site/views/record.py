@@ -1,14 +1,18 @@
-"""Gathering the values that record.html shows of a record."""
+"""Gathering the values that record.html shows of a record.
 
-from collections.abc import Collection
+A build and an audit both make the page from these, so they need no catalog.
+"""
+
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
 from markupsafe import Markup
 
-from ...catalog.queries import Record
+from ... import limits
 from ...content.editions import Edition, lost_events, lost_proofs
 from ...format import routes
-from ...format.page.facts import category_routes, doi_url, licence_name, licence_url, origin_url
+from ...format.findings_file import findings_key
 from ...format.page.statements import (
     ShownIntegrity,
     Statements,
@@ -16,16 +20,20 @@ from ...format.page.statements import (
     shown_integrity,
     statements_of,
 )
-from ...format.page.summary import flag_text, other_version_texts
+from ...format.page.summary import flag_text, other_version_texts, summary_of
+from ...protocol.arxiv import Supplement, names_in
 from ...protocol.derived import ACTIONS
 from ...protocol.findings import SeparateEvent, about_version
 from ...protocol.identifiers import ORIGIN, doi_of
 from ...protocol.keys import Key
-from ...protocol.verdict import Accepted, Bundle, Check
+from ...protocol.verdict import Accepted, Bundle, Check, Identity
 from ..tex import Prose
+from ..theme import MARKS
 from .categories import category_name
-from .citation import bibtex_entry, citation_tag_names
-from .common import title_of
+from .citation import bibtex_entry
+from .common import Site, title_of
+from .licences import licence_name, licence_url
+from .names import citation_tag_names
 from .paper import Abstract, Authors, abstract_view, authors_view
 
 NEAR_VERSIONS = 20
@@ -103,8 +111,6 @@ class RecordView(NamedTuple):
     pith_number: str
     verified: bool
     title: Prose
-    signed_title: str
-    signed_authors: str
     names: Authors
     cited_names: list[str]
     shown_abstract: Abstract
@@ -145,120 +151,121 @@ class RecordView(NamedTuple):
     actions: list[tuple[str, str]]
     bibtex: str
 
-    # The names below are those that copies of 1.0's record.html use.
-    @property
-    def says(self) -> Statements[Prose] | None:
-        return self.statements
-
-    @property
-    def authors(self) -> str:
-        return Prose(self.signed_authors).text
-
-    @property
-    def abstract(self) -> Prose:
-        return self.shown_abstract.text
-
-    @property
-    def abstract_is_cut(self) -> bool:
-        return self.shown_abstract.is_cut
-
-
-def versions_near(versions: list[Record], position: int) -> list[VersionLink]:
-    """Return links to the first and last versions, and to those near the one at `position`.
-
-    Linking all of them from every page would take quadratic space.
-    """
-    near = range(max(0, position - NEAR_VERSIONS), min(len(versions), position + NEAR_VERSIONS + 1))
-    links = []
-    for index in sorted({0, *near, len(versions) - 1}):
-        identity = versions[index].identity
-        links.append(VersionLink(identity.version, routes.page(identity.suffix), index == position))
-    return links
-
 
 def record_view(
     accepted: Accepted,
-    record: Record,
+    site: Site,
     *,
+    versions: Sequence[Identity],
     events: list[SeparateEvent],
-    mark_attributes: Markup,
-    evidence: list[Edition],
-    versions: list[VersionLink],
+    supplement: Supplement,
     published: Collection[str],
-    key: Key,
-    key_is_piths: bool,
+    older_editions: list[EvidenceLink],
 ) -> RecordView:
-    """Return the values of a record's page, from its verified file and its row in the catalog.
+    """Return the values of a verified record's page.
 
-    `events` are its paper's separate events. `published` holds the routes that this build gives
-    the record, so that no link is dead.
+    `versions` are the held versions of its paper, lowest first, and `events` that paper's separate
+    events. `published` holds the routes that the site gives the record, so that no link is dead.
     """
-    edition, paper, verdict = record.edition, record.text, accepted.verdict
-    identity, suffix, title = accepted.identity, edition.identity.suffix, title_of(record)
-    is_bundle = isinstance(accepted, Bundle)
-    names, separate = authors_view(record), about_version(events, identity.version)
+    identity, verdict, title = accepted.identity, accepted.verdict, title_of(accepted)
+    suffix, separate = identity.suffix, about_version(events, identity.version)
+    bundle = accepted if isinstance(accepted, Bundle) else None
+    [key] = (key for key in site.keys if key.fingerprint == verdict.key_fingerprint)
+    names = authors_view(accepted.text, supplement)
+    byline = names_in(names.byline)
     checks = tuple(check if check.detail else _PASSED[check.name] for check in verdict.checks)
     return RecordView(
         suffix=suffix,
-        pith_number=edition.identity.pith_number,
-        verified=is_bundle,
+        pith_number=identity.pith_number,
+        verified=bool(bundle),
         title=title,
-        signed_title=paper.title,
-        signed_authors=paper.authors,
         names=names,
-        cited_names=citation_tag_names(names.byline) if names.byline else [],
-        shown_abstract=abstract_view(record),
-        flag=flag_text(record.summary),
-        receipt_integrity=None if is_bundle else shown_integrity(accepted.merged, separate),
+        cited_names=citation_tag_names(byline),
+        shown_abstract=abstract_view(accepted.text, supplement),
+        flag=flag_text(summary_of(accepted.merged, separate)),
+        receipt_integrity=None if bundle else shown_integrity(accepted.merged, separate),
         has_separate_findings=bool(separate),
         other_versions=other_version_texts(events, identity.version),
-        mark_attributes=mark_attributes,
-        categories=[
-            Category(code, route, category_name(code))
-            for code, route in category_routes(identity).items()
-        ],
+        mark_attributes=_mark_attributes(accepted, events),
+        categories=_categories(identity),
         licence=licence_name(identity.licence),
         licence_url=licence_url(identity.licence),
-        submitted=edition.identity.submitted_at[:10],
-        built=moment_text(edition.built_at),
-        arxiv_id=edition.identity.arxiv_id,
-        arxiv=edition.identity.versioned_id,
-        doi=doi_of(edition.identity.arxiv_id),
-        publisher_dois=[(doi, doi_url(doi)) for doi in record.supplement.dois],
-        journal_reference=record.supplement.journal_reference,
-        origin_url=origin_url(suffix),
-        versions=versions,
+        submitted=identity.submitted_at[:10],
+        built=moment_text(bundle.built_at) if bundle else "",
+        arxiv_id=identity.arxiv_id,
+        arxiv=identity.versioned_id,
+        doi=doi_of(identity.arxiv_id),
+        publisher_dois=[(doi, f"https://doi.org/{quote(doi)}") for doi in supplement.dois],
+        journal_reference=supplement.journal_reference,
+        origin_url=routes.at_pith(suffix),
+        versions=_versions_near(identity, versions),
         checks=checks,
         passed_checks=tuple(check for check in checks if check.outcome == "passed"),
         warnings=verdict.warnings,
         key=key,
-        key_is_piths=key_is_piths,
+        key_is_piths=key in site.pith_keys,
         replayed=verdict.replayed,
-        state_sha256=edition.state_sha256,
-        statements=statements_of(accepted, separate, Prose)
-        if isinstance(accepted, Bundle)
-        else None,
-        older_editions=[
-            EvidenceLink(
-                routes.edition(suffix, older.bundle_sha256),
-                moment_text(older.built_at),
-                lost_events(older, edition),
-                lost_proofs(older, edition),
-            )
-            for older in evidence
-        ],
-        document_route=routes.bundle(suffix) if is_bundle else routes.record(suffix),
-        downloads=_downloads(edition, published),
+        state_sha256=bundle.state_sha256 if bundle else "",
+        statements=statements_of(bundle, separate, Prose) if bundle else None,
+        older_editions=older_editions,
+        document_route=routes.bundle(suffix) if bundle else routes.record(suffix),
+        downloads=_downloads(identity, published),
         actions=[
             (label, f"{ORIGIN}/{routes.action(suffix, ACTIONS[name])}")
             for name, label in _ACTION_LABELS.items()
         ],
-        bibtex=bibtex_entry(identity, title=title, byline=names.byline),
+        bibtex=bibtex_entry(identity, title=title, byline=byline),
     )
 
 
-def _downloads(edition: Edition, published: Collection[str]) -> list[Download]:
-    suffix = edition.identity.suffix
+def evidence_link(older: Edition, winner: Edition) -> EvidenceLink:
+    return EvidenceLink(
+        routes.edition(older.identity.suffix, older.bundle_sha256),
+        moment_text(older.built_at),
+        lost_events(older, winner),
+        lost_proofs(older, winner),
+    )
+
+
+def _mark_attributes(accepted: Accepted, events: list[SeparateEvent]) -> Markup:
+    """Return the attributes that say how a page is marked, and which files it was made from."""
+    values = {
+        "data-marks": MARKS,
+        "data-bundle-sha256": accepted.bundle_sha256 if isinstance(accepted, Bundle) else "",
+        "data-findings-sha256": findings_key(accepted.identity.arxiv_id, events).sha256,
+        # A receipt has no hash, and a bundle's leaves out its own signature.
+        "data-signed-by": accepted.verdict.key_fingerprint,
+    }
+    return Markup(" ".join(f'{name}="{value}"' for name, value in values.items() if value))
+
+
+def _categories(identity: Identity) -> list[Category]:
+    """Return a record's categories. Those past the limit have no listing to link to."""
+    return [
+        Category(
+            code,
+            routes.category(code) if place < limits.LISTED_CATEGORIES else "",
+            category_name(code),
+        )
+        for place, code in enumerate(identity.categories)
+    ]
+
+
+def _versions_near(own: Identity, versions: Sequence[Identity]) -> list[VersionLink]:
+    """Return links to the first and last versions, and to those near the page's own.
+
+    Linking all of them from every page would take quadratic space.
+    """
+    place = [version.suffix for version in versions].index(own.suffix)
+    near = range(max(0, place - NEAR_VERSIONS), min(len(versions), place + NEAR_VERSIONS + 1))
+    return [
+        VersionLink(versions[index].version, routes.page(versions[index].suffix), index == place)
+        for index in sorted({0, *near, len(versions) - 1})
+    ]
+
+
+def _downloads(identity: Identity, published: Collection[str]) -> list[Download]:
+    suffix = identity.suffix
     files = (
         ("Signed bundle", routes.bundle(suffix), "bundle"),
         ("Bundle at .well-known", routes.well_known(suffix), "well-known-bundle"),
@@ -266,10 +273,10 @@ def _downloads(edition: Edition, published: Collection[str]) -> list[Download]:
         ("Record", routes.record(suffix), "record"),
         ("Graph snapshot", routes.graph(suffix), "graph"),
         ("Events", routes.events(suffix), "events"),
-        ("Integrity", routes.integrity(edition.identity.arxiv_id), "integrity"),
-        ("Signed findings", routes.findings(edition.identity.arxiv_id), "findings"),
+        ("Integrity", routes.integrity(identity.arxiv_id), "integrity"),
+        ("Signed findings", routes.findings(identity.arxiv_id), "findings"),
     )
-    stem = f"{edition.identity.versioned_id.replace('/', '-')}-{suffix}"
+    stem = f"{identity.versioned_id.replace('/', '-')}-{suffix}"
     return [
         Download(label, route, f"{stem}-{kind}.json")
         for label, route, kind in files

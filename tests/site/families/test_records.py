@@ -5,9 +5,9 @@ import json
 import re
 
 import pytest
-from pith_mirror.format.page.byline import signed_names_in
-from pith_mirror.format.page.marks import read_page
+from pith_mirror.audit.marks import read_page
 from pith_mirror.format.page.statements import fields
+from pith_mirror.site.views.byline import signed_names_in
 
 from ...support.doctored import PAPERS, honest_project
 from ...support.findings import FINDING_CASES

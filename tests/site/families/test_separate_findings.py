@@ -12,7 +12,7 @@ import pytest
 from ...support.cases import OTHER, PAPER
 from ...support.findings import bare, integrity_file, separate, withdrawal
 from ...support.history import seal
-from ...support.project import BASE_URL, Project, tree
+from ...support.project import BASE_URL, REPOSITORY, Project, tree
 from ...support.signer import SIGNER, Paper, encoded
 
 VERSION_2 = replace(PAPER, version=2)
@@ -93,7 +93,6 @@ def test_the_published_file_is_valid_content_and_named_by_index_and_page(project
     listed = {e["id"]: e.get("findings_sha256") for e in json.loads(shard.read_bytes())["records"]}
     assert (listed[PAPER.suffix] == listed[VERSION_2.suffix], listed[OTHER.suffix]) == (True, None)
     assert f'data-findings-sha256="{listed[PAPER.suffix]}"' in project.page(VERSION_2.suffix)
-    assert 'data-marks="2"' in project.page(OTHER.suffix)
     assert project.report("audit", "_site")["pages_checked"] == 5
 
 
@@ -125,7 +124,6 @@ def test_the_findings_of_a_denylisted_version_are_published_nowhere(mirror, deni
     mirror.configure(f'{SETTINGS}profile = "lean"\ndenylist = ["{denied}"]')
     mirror.build()
     assert not any(re.search(b"b(>|&gt;)DOI", data) for data in tree(mirror.site).values())
-    assert 'data-marks="1"' in mirror.page(OTHER.suffix)
 
 
 def test_a_forged_file_in_the_content_stops_the_build(mirror):
@@ -134,18 +132,13 @@ def test_a_forged_file_in_the_content_stops_the_build(mirror):
     assert "event 1 is invalid" in str(mirror.build(expect=1)["rejected"])
 
 
-def test_earlier_releases_accept_such_a_site(project, mirror, old_release):
-    assert old_release.report(mirror, "audit", project.site)["checked"] == 5
-    assert old_release.report(mirror, "sync", "--from", project.site / ".well-known")["added"] == 4
-
-
-@pytest.mark.parametrize("old_release", ["1.1.0", "1.2.0"], indirect=True)
-@pytest.mark.parametrize("pattern", ["record.html", "*.html"])
-def test_a_copy_of_an_old_theme_shows_them_and_passes_the_audit(mirror, old_release, pattern):
-    fill(mirror)
-    for template in (old_release.package / "templates").glob(pattern):
-        mirror.write(f"templates/{template.name}", template.read_bytes())
+@pytest.mark.parametrize("name", ["record.html", "_statements.html", "_findings.html"])
+def test_a_copy_of_a_records_template_from_another_release_stops_the_build(mirror, name):
+    mirror.add(SIGNER.bundle())
+    current = (REPOSITORY / "templates" / name).read_text()
+    mirror.write(f"templates/{name}", current.replace("\n", "\r\n"))
     mirror.build()
-    assert SHOWN_NOTE in mirror.page(PAPER.suffix)
-    assert 'data-marks="2"' in mirror.page(OTHER.suffix)
-    assert mirror.report("audit", "_site")["pages_checked"] == 5
+    mirror.write(f"templates/{name}", current.replace("{% set marks = 3 %}", ""))
+    error = mirror.build(expect=1)["error"]
+    assert f"templates/{name}" in error
+    assert "copy it again" in error

@@ -4,7 +4,6 @@ import re
 import subprocess
 
 import pytest
-from pith_mirror.format.page.shown_text import bibtex_reads_as
 from pith_mirror.site.tex import Prose
 from pith_mirror.site.tex.macros import ALIASES
 from pith_mirror.site.tex.standard_macros import ARGUMENT_COUNTS, FONTS, SYMBOLS
@@ -48,7 +47,6 @@ def compile_document(folder, body):
 @pytest.mark.parametrize(("typed", "value"), TITLES.items())
 def test_a_title_is_spelled_in_standard_latex(typed, value):
     assert Prose(typed).bibtex == value
-    assert bibtex_reads_as(typed, value)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -56,7 +54,6 @@ def test_a_name_is_ascii_so_that_bibtex_can_take_its_initial(name):
     value = Prose(name).bibtex
     assert value.isascii()
     assert "textbackslash" not in value
-    assert bibtex_reads_as(name, value)
 
 
 def test_entries_compile(tmp_path):

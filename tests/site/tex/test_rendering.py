@@ -6,13 +6,10 @@ from xml.etree.ElementTree import fromstring
 
 import bibtexparser
 import pytest
-from pith_mirror.format.page.shown_text import bibtex_reads_as, reads_as
-from pith_mirror.format.page.tex_syntax import TEX_CHARACTERS
 from pith_mirror.site.tex import Prose
 from pith_mirror.site.tex.macros import ALIASES
 from pith_mirror.site.tex.standard_macros import ARGUMENT_COUNTS
-
-from ...support.shown_texts import mixture, shown_parts
+from pith_mirror.site.tex.syntax import TEX_CHARACTERS
 
 
 @pytest.mark.parametrize(
@@ -133,7 +130,7 @@ def test_plain_text_keeps_the_source_of_a_formula_that_cannot_be_flattened(typed
 def test_only_a_formula_carries_its_source():
     prose = Prose(r"\'E $\tau<1$")
     mathml = "<mi>τ</mi><mo>&lt;</mo><mn>1</mn>"
-    assert prose.html == prose.traceable_html == rf'É <math data-tex="$\tau&lt;1$">{mathml}</math>'
+    assert prose.html == rf'É <math data-tex="$\tau&lt;1$">{mathml}</math>'
     assert "<mfrac>" in Prose(r"\(\frac{1}{2}\)").html
     assert "<msup>" in Prose("$2^n$ states").html
 
@@ -174,21 +171,58 @@ def test_a_bar_stands_clear_of_its_letter_and_a_scripted_bracket_keeps_its_size(
     assert opening["height"] == closing["height"]
 
 
-def test_text_too_dense_to_check_stays_as_typed():
-    typed = r"\S" * 300
-    assert Prose(typed).text == Prose(typed).html == typed
+@pytest.mark.parametrize(
+    ("formula", "drawn"),
+    [
+        (r"\Delta \geq 0.35", "Δ ≥ 0.35"),
+        (r"\frac12 < 10^{-3}", "mfrac(1 2) < msup(10 − 3)"),
+        (r"x^2_1 \ne \sqrt[3]{4}", "msubsup(x 1 2) ≠ mroot(4 3)"),
+        (r"\mathbf{12} \not\leq 1", "𝟏𝟐 ≰ 1"),
+        ("1/2 < 12", "1 / 2 < 12"),
+        (r"{1 \over 2}", "mfrac(1 2)"),
+        ("x^23", "msup(x 2) 3"),
+        ("x^-2", "msup(x −) 2"),
+        (r"x^{2\over3}", "msup(x mfrac(2 3))"),
+        (r"\frac{\frac{1}{2}}{3}", "mfrac(mfrac(1 2) 3)"),
+        (r"1\sqrt2", "1 msqrt(2)"),
+        (r"\sum_1^n", "munderover(∑ 1 n)"),
+    ],
+)
+def test_a_formula_keeps_its_numbers_relations_scripts_and_fractions(formula, drawn):
+    def outline(node):
+        inside = node.text or " ".join(filter(None, map(outline, node)))
+        return f"{node.tag}({inside})" if len(node) and node.tag not in ("math", "mrow") else inside
+
+    assert outline(fromstring(Prose(f"${formula}$").html)) == drawn
 
 
-def test_any_mixture_is_safe_and_reads_as_signed():
+FRAGMENTS = r"""
+    $ $$ { } \ % & ^ _ x 1 2.5 km - -- + = ( ) , ' `` '' ` " ~ # <b> &#x3C; @misc{ é α \text{ \frac
+    \frac{a}{b} \sqrt \sqrt[3] \'e \" \v{c} \i \ss \AA \emph{ {\it \rm \cal \mathbb \mathbb{R} \R
+    \kms \alpha \le \not \log \left( \right) \over \bar \circ \cite{a} \foo \( \) \[ \] \{ \} \, \\
+    \% \mbox{ \href{ \input \textsuperscript{2}
+""".split()
+
+
+def mixture(chance):
+    """Random TeX, of which half is put between dollars."""
+    typed = "".join(chance.choices(FRAGMENTS + [" "] * 12, k=chance.randint(1, 8)))
+    return chance.choice([typed, f"${typed}$"])
+
+
+def digits_of(text):
+    return sorted(re.findall(r"\d", unicodedata.normalize("NFKC", text)))
+
+
+def test_any_mixture_is_safe_and_keeps_its_digits():
     chance = random.Random(1)
     for typed in (mixture(chance) for _ in range(2000)):
         prose = Prose(typed)
         for node in [*fromstring(f"<p>{prose.html}</p>").iter()][1:]:
             assert node.tag.startswith("m"), typed
             assert not {"href", "style", "class", "id"} & node.attrib.keys(), typed
-        assert reads_as(typed, shown_parts(prose.html)), typed
-        assert reads_as(typed, [prose.text], flattened=True), typed
-        assert bibtex_reads_as(typed, f"{{{prose.bibtex}}}"), typed
+        drawn = "".join(fromstring(f"<p>{prose.html}</p>").itertext())
+        assert digits_of(drawn) == digits_of(prose.text) == digits_of(typed), typed
         library = bibtexparser.parse_string(f"@misc{{k, title = {{{{{prose.bibtex}}}}}, year = 1}}")
         assert [list(entry.fields_dict) for entry in library.entries] == [["title", "year"]], typed
         assert not re.search(r"\\(input|href)", prose.bibtex), typed

@@ -1,8 +1,4 @@
-"""The TeX rules that all releases share: where a formula is, and the signs that never vary.
-
-Pages are written and checked by these rules, so a change here can make an honest site of another
-release look forged. static/tex-syntax.js repeats them.
-"""
+"""The syntax that the TeX modules share: where a formula is, accents, signs and scripts."""
 
 # ruff: noqa: RUF001
 import re
@@ -42,7 +38,6 @@ SCRIPTS = {
     ),
 }
 
-# Patterns, in the syntax that Python and JavaScript share.
 _END_OF_NAME = "(?![A-Za-z])"
 MACRO = r"\\[A-Za-z]+"
 STYLE = (

@@ -1,6 +1,6 @@
 """Comparing the names in a byline with the authors that Pith signed.
 
-A byline is the list of authors in the paper's own order. static/byline.js has the same rule.
+A byline is the list of authors in the paper's own order.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Literal
 from ...protocol.arxiv import PITHS_SEPARATOR
 
 # What may still separate two names after the list is split where Pith splits it.
-_FURTHER_SEPARATOR = re.compile(r"[,;:&]| (?:and|for|on behalf of)(?= )| (?=et\.? ?al)")
+_FURTHER_SEPARATOR = re.compile(r"[,;:&]|(?:^| )(?:and|for|on behalf of)(?= )| (?=et\.? ?al)")
 _NUMBERED_AFFILIATION = re.compile(r"\(1\) ?[A-Z]")
 _BRACKET = re.compile("([()])")
 

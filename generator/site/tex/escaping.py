@@ -1,11 +1,10 @@
-"""Escaping plain text as TeX that pdflatex compiles, and reading such TeX back as text."""
+"""Escaping plain text as TeX that pdflatex compiles."""
 
 # ruff: noqa: RUF001
 import re
 import unicodedata
-from collections.abc import Iterator
 
-from . import tex_syntax as tex
+from . import syntax as tex
 
 _ACCENT_NAMES = {mark: name for name, mark in tex.ACCENTS.items()}
 # Vietnamese has a horn and a hook that LaTeX lacks without a package, so they are imitated.
@@ -75,14 +74,6 @@ _KNOWN_TO_LATEX = str.maketrans("", "", "°µ§¶©®™£€¥†‡…·•¡�
 # What may need escaping: a letter with combining accents, non-ASCII, or one of TeX's own signs.
 _SPECIAL = re.compile(r"[A-Za-z][\u0300-\u0331]{1,2}|[^ -~\t\n\r]|[%&#$_\\{}~^<>|]")
 
-_CHARACTERS = {spelling: character for character, spelling in _SPELLINGS.items()}
-# The TeX that `split_bibtex` reads back. It is compiled on first use, since that is slow.
-_TEX_TOKEN = (
-    rf"(?P<known>{'|'.join(map(re.escape, _CHARACTERS))})|(?P<accent>{tex.ACCENTED})"
-    r"|\{\$(?P<macro>\\[A-Za-z]+)\$\}|\{\\fontencoding\{T1\}\\selectfont|[{}]"
-    r"|(?P<formula>\$(?:[^$\\]|\\.)+\$)"
-)
-
 
 def escape_bibtex(text: str) -> str:
     """Return plain text as TeX that prints it, for a BibTeX field.
@@ -100,21 +91,3 @@ def is_compilable(text: str) -> bool:
 def _escape_character(character: str) -> str:
     composed = unicodedata.normalize("NFC", tex.without_controls(character))
     return _SPELLINGS.get(composed) or _PUNCTUATION.get(composed) or _with_accents(character)
-
-
-def split_bibtex(value: str) -> Iterator[tuple[str, str]]:
-    """Split a BibTeX value into pairs of printed text and the formula after it, or "" for none."""
-    start = 0
-    for match in re.finditer(_TEX_TOKEN, value):
-        character = _CHARACTERS.get(match[0]) or match["macro"] or ""
-        if match["accent"]:
-            character = tex.accented_letter(match[0])
-        yield value[start : match.start()] + character, match["formula"] or ""
-        start = match.end()
-    yield value[start:], ""
-
-
-def as_printed(text: str) -> str:
-    """Normalize accents, dashes and quotes, whose exact form `escape_bibtex` does not keep."""
-    composed = _SPECIAL.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
-    return composed.translate(str.maketrans(_PUNCTUATION))
