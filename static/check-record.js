@@ -3,7 +3,7 @@ import { banner, element, note } from "./common/page.js";
 
 const TIME_LIMIT_SECONDS = 30;
 const [button, copy, entry, outcome] = ["check", "copy", "bibtex", "outcome"].map((id) => document.getElementById(id));
-const ownBanner = document.getElementById("banner") ?? document.querySelector("main .verdict");
+const ownBanner = document.getElementById("banner");
 
 let currentBanner = ownBanner;
 let isChecking = false;
@@ -13,33 +13,34 @@ function showBanner(next) {
   currentBanner = next;
 }
 
-/** Replace the page's top banner, which must not go on saying what the check could not confirm. */
-function showDoubt({ tone, headline, reason }) {
-  const doubt = banner(tone, headline, ` ${reason} `);
-  doubt.append(element("a", { href: "#outcome" }, "See the check"));
-  showBanner(Object.assign(doubt, { id: "banner" }));
+/** Return the outcome of the check, which is "not-checked" if the verifier or a file does not arrive in time. */
+async function outcomeInTime() {
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(new Error(`The mirror did not answer within ${TIME_LIMIT_SECONDS} seconds.`)), 1000 * TIME_LIMIT_SECONDS);
+  const timedOut = new Promise((_, reject) => { limit.signal.onabort = reject; });
+  try {
+    const checked = import("./outcome/record-outcome.js").then(({ recordOutcome }) => recordOutcome(button.dataset.file, limit.signal));
+    return await Promise.race([checked, timedOut]);
+  } catch {
+    const cause = limit.signal.reason?.message ?? (navigator.onLine ? "The verifier could not be loaded." : "You are offline.");
+    const doubt = banner("caution", "Not checked.", ` ${cause} Reload the page to try again.`);
+    return { status: "not-checked", nodes: [doubt.cloneNode(true)], doubt };
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 async function check() {
   if (isChecking) return;
   isChecking = true;
-  showBanner(ownBanner);
   delete outcome.dataset.status;
   outcome.replaceChildren(note("Checking…"));
-  const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(new Error(`The mirror did not answer within ${TIME_LIMIT_SECONDS} seconds.`)), 1000 * TIME_LIMIT_SECONDS);
-  const timedOut = new Promise((_, reject) => { limit.signal.onabort = reject; });
-  try {
-    const { showRecordOutcome } = await Promise.race([import("./outcome/record-outcome.js"), timedOut]);
-    await Promise.race([showRecordOutcome(button.dataset.file, { signal: limit.signal, showDoubt }), timedOut]);
-  } catch {
-    const cause = limit.signal.reason?.message ?? (navigator.onLine ? "The verifier could not be loaded." : "You are offline.");
-    const reason = `${cause} Reload the page to try again.`;
-    showDoubt({ tone: "caution", headline: "Not confirmed.", reason });
-    outcome.replaceChildren(banner("caution", "Not checked.", ` ${reason}`));
-    outcome.dataset.status = "not-checked";
-  }
-  clearTimeout(timer);
+  const { status, nodes, doubt } = await outcomeInTime();
+  // The top banner must not go on vouching for files that the check could not confirm.
+  doubt?.append(" ", element("a", { href: "#outcome" }, "See the check"));
+  showBanner(doubt ? Object.assign(doubt, { id: "banner" }) : ownBanner);
+  outcome.replaceChildren(...nodes);
+  outcome.dataset.status = status;
   isChecking = false;
 }
 

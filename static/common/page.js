@@ -21,18 +21,6 @@ export async function fetched(address, signal) {
   return response;
 }
 
-/** Do the same, but throw a sentence for the reader, who knows the file by its `name`. */
-export async function download(address, name, signal) {
-  try {
-    return await fetched(address, signal);
-  } catch ({ status }) {
-    if (signal?.aborted) throw signal.reason;
-    if (!status) throw new Error("Your browser could not reach the mirror. You may be offline.");
-    if (![404, 410].includes(status)) throw new Error(`The mirror answered with the error ${status}. Try again later.`);
-    throw new Error(`The mirror does not serve ${name} now. It may have been removed.`);
-  }
-}
-
 /** Fetch another page of this site as a document, or return null. */
 export async function fetchedPage(address, signal) {
   try {

@@ -1,52 +1,88 @@
-// The button of a record's page: the verdict on its file, and on the page itself. What only a doubt or a paper's
-// separate findings need is loaded then.
+// The button of a record's page: fetches and verifies the record's signed file and its paper's findings.json.
+// It does not judge the page, since a mirror's own script can prove nothing about that.
+import { banner, element, fetched } from "../common/page.js";
+import { sha256 } from "../verifier/canonical.js";
 import { textAt } from "../verifier/documents.js";
-import { checkBytes, notChecked, report, whileChecking } from "./outcome.js";
-import { download, fetchedPage, note } from "../common/page.js";
-import { checkPage, clearUnderlines, filesNamedBy, hasFailure, isMarked, namesFiles, recordCheck } from "./page-check.js";
+import { checkBytes, notChecked, report } from "./outcome.js";
 
-const LEFT_OUT = "Not checked: text that is not underlined, such as this mirror’s own notes and the publisher’s DOI; " +
-  "how a formula is drawn, beyond its numbers, relations, scripts and fractions; the order of the authors; the citation " +
-  "tags and the BibTeX, which pith-mirror audit checks; timestamp proofs; and whether Pith has a newer edition.";
+const RECORD = "the record’s signed file";
+const FINDINGS = "the paper’s findings.json";
 
-/** Check the file and the page, and show the outcome. Unless both pass, call `showDoubt` with a banner's text. */
-export function showRecordOutcome(file, { signal, showDoubt } = {}) {
-  return whileChecking(async () => {
-    clearUnderlines();
-    const outcome = await outcomeOf(file, signal);
-    if (outcome.status === "not-checked") clearUnderlines();
-    if (outcome.doubt) showDoubt?.(outcome.doubt);
-    return outcome;
-  });
-}
+/** Return the `status`, the `nodes` that show it, and the banner of any `doubt` that the top of the page must show too. */
+export async function recordOutcome(file, signal) {
+  const named = document.querySelector("article.record")?.dataset ?? {};
+  const record = await fetchAndVerify(new URL(file, location.href), RECORD, signal);
+  if (!passes(record)) return failure(record);
+  const number = document.getElementById("number").textContent.trim();
+  requireThat(record, textAt(record.signed, "pith_number") === number, "this-record", `The file is of the record ${number}`, "it is not this record’s file");
+  if (!passes(record)) return failure(record);
 
-async function outcomeOf(file, signal) {
-  const named = filesNamedBy(document);
-  const verdict = await checkBytes(async () => (await download(new URL(file, location.href), "this record", signal)).arrayBuffer());
-  if (verdict.status === "not-checked") return notChecked(verdict.reason);
-  const findings = verdict.signed && named.findings
-    ? await (await import("./named-findings.js")).checkFindings(verdict.arxivId, named.findings, signal)
-    : { events: [], checks: [] };
-  const record = recordCheck(verdict);
-  const isComparable = verdict.signed && isMarked(document);
-  const onScreen = isComparable ? await checkPage(document, verdict, findings.events ?? []) : [];
-  const withFileChecks = (pageChecks) => [record, ...pageChecks, ...findings.checks, ...verdict.checks];
-  const isSameEdition = isNamedEdition(verdict, named);
-  const holds = isComparable && isSameEdition && !findings.obstacle && !hasFailure(withFileChecks(onScreen));
-  if (holds && (verdict.merged || !await isReplaced(named, signal))) {
-    return { status: verdict.status, nodes: [...report({ ...verdict, checks: withFileChecks(onScreen) }), note(LEFT_OUT)] };
+  // A page that names no findings may be out of date or false, so the file is always asked for.
+  const findings = await fetchAndVerify(`pith/${record.arxivId}/findings.json`, FINDINGS, signal);
+  if (passes(findings)) {
+    const isOfThisPaper = findings.status === "findings-only" && findings.arxivId === record.arxivId;
+    requireThat(findings, isOfThisPaper, "this-paper", "The separate findings are this paper’s", "it holds no findings of this paper");
   }
-  const { outcomeInDoubt } = await import("./record-doubts.js");
-  return outcomeInDoubt({ verdict, findings, named, isSameEdition, onScreen, withFileChecks, signal });
+  if (findings.status === "rejected" || (named.findingsSha256 && !passes(findings))) return failure(findings);
+
+  const cautions = [];
+  if (!passes(findings) && findings.httpStatus !== 404) {
+    cautions.push(banner("caution", "Separate findings could not be looked for.", ` There may be some. ${findings.reason}`));
+  }
+  const doubt = isNamedEdition(record, findings, named) ? null : otherEdition();
+  if (doubt) cautions.push(withReloadButton(otherEdition()));
+  const checks = [...record.checks, ...findings.checks.filter(({ name }) => !["json", "shape"].includes(name))];
+  return { status: record.status, nodes: [...report({ ...record, checks }, findings.events, cautions).nodes, limitsNote()], doubt };
 }
 
-/** Whether the mirror now has another page here. A receipt's file cannot show that, since it stays when a bundle comes. */
-async function isReplaced(named, signal) {
-  const served = await fetchedPage(location.href, signal);
-  return Boolean(served) && !namesFiles(served, named);
+const passes = ({ status }) => !["rejected", "not-checked"].includes(status);
+
+/** Return the verdict on a file of the mirror, with its `hash`. An answer that is not JSON is a host's fault, and no forgery. */
+async function fetchAndVerify(address, fileName, signal) {
+  let bytes;
+  try {
+    bytes = await (await fetched(address, signal)).arrayBuffer();
+  } catch ({ status }) {
+    const cause = status ? `The mirror answered with the error ${status} for ${fileName}.` : `The download of ${fileName} failed. You may be offline.`;
+    return { ...notChecked(`${cause} Try again later.`), httpStatus: status };
+  }
+  const verdict = await checkBytes(() => bytes);
+  if (verdict.isNotJson) return notChecked(`What the mirror sent for ${fileName} is cut short, or is not JSON. Try again later.`);
+  return { ...verdict, fileName, hash: passes(verdict) && await sha256(bytes) };
 }
 
-/** Whether a file has the hash and the key that the page names, where it names any. */
-function isNamedEdition({ signed, fingerprint }, { bundle, key }) {
-  return (!bundle || bundle === textAt(signed, "bundle_signature", "bundle_sha256")) && (!key || key === fingerprint);
+/** Add a check to a verdict, and reject the file unless it holds. */
+function requireThat(verdict, holds, name, meaning, problem) {
+  verdict.checks.push({ name, outcome: holds ? "passed" : "failed", detail: holds ? meaning : problem });
+  if (!holds) verdict.status = "rejected";
+}
+
+function failure(verdict) {
+  const { nodes } = report(verdict);
+  return { status: verdict.status, nodes, doubt: nodes[0].cloneNode(true) };
+}
+
+/** Whether the files have the hashes and the key that the page names. */
+function isNamedEdition({ status, signed, fingerprint }, findings, { bundleSha256 = "", findingsSha256 = "", signedBy }) {
+  const bundleHash = status === "verified" ? textAt(signed, "bundle_signature", "bundle_sha256") : "";
+  return bundleHash === bundleSha256 && (findings.hash || "") === findingsSha256 && fingerprint === signedBy;
+}
+
+function otherEdition() {
+  return banner("caution", "The signed files are of another edition than this page.", " That can happen after an update.");
+}
+
+function withReloadButton(node) {
+  node.append(element("button", { className: "quiet", onclick: () => location.reload() }, "Reload the page"));
+  return node;
+}
+
+function limitsNote() {
+  return element(
+    "p",
+    { className: "note" },
+    "This result is about the signed files alone, and leaves out timestamp proofs and whether Pith has a newer edition. To have a page checked, run ",
+    element("code", {}, "pith-mirror audit"),
+    " on the mirror’s address.",
+  );
 }

@@ -5,6 +5,9 @@ import { FILE_BYTES, INTEGER_DIGITS, NESTING } from "./limits.js";
 /** The file is invalid. Any other error means that it could not be checked. */
 export class Rejection extends Error {}
 
+/** The file is not JSON at all, as when a download is cut short. */
+export class NotJson extends Rejection {}
+
 const TOKEN = /[ \t\n\r]*([{}[\]:,"]|true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|$)/y;
 const LITERALS = new Map([["true", true], ["false", false], ["null", null]]);
 
@@ -13,7 +16,7 @@ export function parse(bytes) {
   if (bytes.length > FILE_BYTES) throw new Rejection("larger than the limit of 16 MiB");
   const text = decode(bytes);
   let position = 0;
-  const broken = () => new Rejection(`not JSON, at character ${position}`);
+  const broken = () => new NotJson(`not JSON, at character ${position}`);
 
   function next() {
     TOKEN.lastIndex = position;
@@ -83,7 +86,7 @@ function decode(bytes) {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new Rejection(`not JSON: it is not valid ${encoding.toUpperCase()}`);
+    throw new NotJson(`not JSON: it is not valid ${encoding.toUpperCase()}`);
   }
 }
 
@@ -106,13 +109,6 @@ export function canonical(value) {
   if (!(value instanceof Map)) return JSON.stringify(value);
   const keys = [...value.keys()].sort(byCodePoint);
   return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value.get(key))}`).join(",")}}`;
-}
-
-/** Write JSON as Python's json.dumps() does by default, with spaces and with the keys in their order. */
-export function pythonJson(value) {
-  if (Array.isArray(value)) return `[${value.map(pythonJson).join(", ")}]`;
-  if (!(value instanceof Map)) return canonical(value);
-  return `{${Array.from(value, ([key, item]) => `${JSON.stringify(key)}: ${pythonJson(item)}`).join(", ")}}`;
 }
 
 // Both languages print the shortest digits that read back. They differ in where the point goes.
@@ -141,6 +137,6 @@ export function digest(value, ...leftOut) {
 }
 
 /** Collapse white space as Python's str.split() does, which is not quite \s. */
-export const singleSpaced = (text) => text.split(/[\p{White_Space}\x1c-\x1f]+/u).filter(Boolean).join(" ");
+const singleSpaced = (text) => text.split(/[\p{White_Space}\x1c-\x1f]+/u).filter(Boolean).join(" ");
 /** Hash a text, ignoring case and spacing. */
 export const textDigest = (text) => sha256(new TextEncoder().encode(singleSpaced(text).toLowerCase()));

@@ -1,57 +1,78 @@
-// A record's integrity findings, as in the generator's protocol/findings.py.
+// A paper's integrity findings, from a verified file and the paper's separate events. docs/trust.md has the rules.
 import { canonical } from "./canonical.js";
 import { at, instant, listAt, textAt } from "./documents.js";
 import { groupedBy, sortedBy } from "./merge.js";
 
-/** What a record has in place of a bundle's events while only its receipt is held. */
-export const NO_EVENTS = { valid: [], unmerged: [], superseded: new Set(), snapshot: new Map() };
+const rescinds = ({ body }) => at(body, "verdict_class") === "rescinded";
+const hashOf = ({ body }) => textAt(body, "evidence_hash");
+const auditedAt = (body) => instant(at(body, "audited_at"));
 
-/** Return those of a paper's separate events that bear on one version of it. */
-export const aboutVersion = (events, version) => events.filter((event) => event.version === null || event.version === version);
-
-const rescinds = (body) => at(body, "verdict_class") === "rescinded";
-
-/** Return a key for what a finding is about. */
-function subjectOf(body) {
+/** Return a key for what a statement is about. */
+function subjectOf({ body }) {
   const locators = ["ref_index", "detected_doi", "detected_arxiv_id"].map((name) => at(body, name));
   const where = locators.every((locator) => locator === null) ? [at(body, "note")] : locators;
   return canonical([at(body, "detector"), at(body, "finding_type"), ...where]);
 }
 
-function finding(body, thread = []) {
-  const last = thread.at(-1);
-  if (last && rescinds(last.payload)) return { body, withdrawn: true, withdrawnAt: last.time };
-  return { body, withdrawn: rescinds(body), withdrawnAt: "" };
-}
-
 /**
- * Return each finding once: the snapshot's in their order, then those that only events hold. A `separate` event that
- * the bundle holds too counts once, at the time that the bundle gives it.
+ * Return each finding once, those of the file's own version first. A finding has Pith's latest `body` for it, that one's
+ * `time`, its `version` (null for every version), the reference as `printed`, and any `withdrawal` that ended it.
  */
-export function findingsOf({ valid, unmerged, superseded, snapshot }, separate = []) {
-  const inBundle = [...valid, ...unmerged].filter((event) => event.isFinding);
-  const held = new Set(inBundle.map(({ payload }) => canonical(payload)));
-  const others = separate.filter(({ payload }) => !held.has(canonical(payload)));
-  const events = sortedBy(
-    [...inBundle, ...others.map(({ payload, hash }) => ({ payload, id: hash, time: instant(at(payload, "audited_at")) }))],
-    ({ time, payload, id }) => `${time}${Number(rescinds(payload))}${id}`,
-  );
-  const hashed = events.filter(({ payload }) => textAt(payload, "evidence_hash"));
-  const hashes = new Map(hashed.map(({ payload }) => [subjectOf(payload), payload.get("evidence_hash")]));
-  const nameOf = (body) => textAt(body, "evidence_hash") || (hashes.get(subjectOf(body)) ?? subjectOf(body));
-  const threads = groupedBy(events.filter(({ id }) => !superseded.has(id)), ({ payload }) => nameOf(payload));
-  const listed = listAt(snapshot, "integrity", "findings");
-  const findings = listed.map((body) => finding(body, threads.get(nameOf(body))));
-  for (const body of listed) threads.delete(nameOf(body));
-  for (const thread of threads.values()) {
-    const stated = thread.findLast(({ payload }) => !rescinds(payload)) ?? thread.at(-1);
-    findings.push(finding(stated.payload, thread));
+export function findingsOf({ merged, version: ownVersion = null, events = [] }, separate = []) {
+  const statements = statementsOf(merged, ownVersion, [...events, ...separate]);
+  const withdrawals = statements.filter((statement) => rescinds(statement) && !statement.isSuperseded);
+  const unmatched = new Set(withdrawals);
+  // A finding that names no version is judged as one of the version that the reader asks about.
+  const byVersion = groupedBy(statements.filter((statement) => !rescinds(statement)), ({ version }) => version ?? ownVersion);
+  const findings = [];
+  for (const [version, stated] of byVersion) {
+    const threads = threadsOf(stated);
+    const [byHash, bySubject] = [hashOf, subjectOf].map((keyOf) => groupedBy(threads, (thread) => keyOf(thread.findLast(hashOf) ?? thread[0])));
+    const latestWithdrawal = new Map();
+    for (const withdrawal of withdrawals.filter((one) => one.version === null || one.version === version)) {
+      for (const thread of (hashOf(withdrawal) && byHash.get(hashOf(withdrawal))) || bySubject.get(subjectOf(withdrawal)) || []) {
+        latestWithdrawal.set(thread, withdrawal);
+        if (thread.some(isCurrent)) unmatched.delete(withdrawal);
+      }
+    }
+    for (const thread of threads.filter((one) => one.some(isCurrent))) findings.push(finding(thread.filter(isCurrent), latestWithdrawal.get(thread)));
   }
-  return findings;
+  // A withdrawal is shown even where its finding is not at hand.
+  for (const withdrawal of unmatched) findings.push({ ...finding([withdrawal]), withdrawal });
+  return sortedBy(findings, ({ version }) => (version === ownVersion ? 0 : Number(version)));
 }
 
-/** Whether detectors ran and found nothing. Pith writes `clean: true` before any has run. */
-export function hasCleanRun(snapshot) {
-  const runs = listAt(snapshot, "integrity", "detectors_run");
-  return runs.length > 0 && runs.every((run) => at(run, "status") === "completed") && at(snapshot, "integrity", "clean") === true;
+const isCurrent = ({ isSuperseded }) => !isSuperseded;
+
+/** Return all that is said of findings, oldest first. A separate event that the bundle holds too has the bundle's time. */
+function statementsOf(merged, version, separate) {
+  const listed = listAt(merged?.snapshot, "integrity", "findings");
+  const inBundle = merged ? [...merged.valid, ...merged.unmerged].filter(({ isFinding }) => isFinding) : [];
+  const held = new Set(inBundle.map(({ payload }) => canonical(payload)));
+  const others = new Map(separate.filter(({ payload }) => !held.has(canonical(payload))).map((event) => [event.hash, event]));
+  return sortedBy([
+    ...listed.map((body) => ({ body, version, time: auditedAt(body), isListed: true })),
+    ...inBundle.map(({ payload, time, id }) => ({ body: payload, version, time, isSuperseded: merged.superseded.has(id) })),
+    ...sortedBy(others.values(), ({ hash }) => hash).map((event) => ({ body: event.payload, version: event.version, time: auditedAt(event.payload) })),
+  ], ({ time }) => time);
+}
+
+/** Group one version's statements by finding. One with no hash joins the latest finding on its subject. */
+function threadsOf(statements) {
+  const hashes = new Map(statements.filter(hashOf).map((statement) => [subjectOf(statement), hashOf(statement)]));
+  const listed = groupedBy(statements.filter(({ isListed }) => isListed), subjectOf);
+  return [...groupedBy(statements, (statement) => {
+    const subject = subjectOf(statement);
+    // Two entries in a snapshot's list are two findings, even on one subject.
+    if (statement.isListed && listed.get(subject)[0] !== statement) return statement;
+    return hashOf(statement) || hashes.get(subject) || subject;
+  }).values()];
+}
+
+/** Return the finding that a thread tells of. It stands if any statement is later than the withdrawal, or has no readable time. */
+function finding(thread, withdrawal) {
+  const { body, time, version } = thread.at(-1);
+  const printed = thread.map((statement) => textAt(statement.body, "snippet")).findLast(Boolean);
+  const isWithdrawn = withdrawal && thread.every((statement) => statement.time && statement.time <= withdrawal.time);
+  return isWithdrawn ? { body, time, printed, version: version ?? withdrawal.version, withdrawal } : { body, time, printed, version };
 }

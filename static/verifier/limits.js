@@ -2,5 +2,4 @@
 export const FILE_BYTES = 16 * 1024 * 1024;
 export const NESTING = 64;
 export const EVENTS = 10000;
-export const LISTED_CATEGORIES = 20;
 export const INTEGER_DIGITS = 4300;

@@ -1,8 +1,9 @@
 // Verifies a bundle or a record, with the checks of the generator's protocol/verify.py in its order.
 import { advise } from "./advisories.js";
-import { canonical, digest, parse, Rejection, textDigest } from "./canonical.js";
+import { canonical, digest, NotJson, parse, Rejection, textDigest } from "./canonical.js";
 import { at, isText, kindOf, listAt, requireShape, textAt } from "./documents.js";
 import { judge } from "./events.js";
+import { checkIntegrityFile } from "./integrity-file.js";
 import { suffixOf } from "./signed-ids.js";
 import { importKeys, signer } from "./keys.js";
 import { EVENTS } from "./limits.js";
@@ -34,7 +35,6 @@ export async function verify(bytes, hexKeys, revoked = [], revokedHexKeys = []) 
     begin("shape", "It has the fields of a known version of the format");
     const kind = kindOf(value);
     if (!kind && isIntegrityFile(value)) {
-      const { checkIntegrityFile } = await import("./integrity-file.js"); // Few pages need it.
       const { advisories, ...found } = await checkIntegrityFile(value, keyring, begin);
       return { checks: [...checks, ...advisories], ...found };
     }
@@ -45,16 +45,15 @@ export async function verify(bytes, hexKeys, revoked = [], revokedHexKeys = []) 
     const source = at(value, "canonical_record", "source");
     // An old id may name a subject class, which arXiv's addresses leave out.
     const arxivId = source.get("id").replace(/\.[A-Za-z-]+\//, "/");
-    const [title, authors, abstract] = ["title", "authors_text", "abstract_excerpt"].map((field) => textAt(paper, field));
-    const identity = { suffix: value.get("pith_number").slice(-26), arxivId, arxiv: `${arxivId}v${source.get("version")}` };
-    return { checks: [...checks, ...advisories], signed: value, title, authors, abstract, ...identity, ...found };
+    const [title, authors] = ["title", "authors_text"].map((field) => textAt(paper, field));
+    return { checks: [...checks, ...advisories], signed: value, title, authors, arxivId, version: source.get("version"), ...found };
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     const { message, unknownKey, revokedKey, isUnsigned } = error;
     const advice = `. It claims the key ${unknownKey}. If you have checked elsewhere that this key is Pith’s, ` +
       "pass it to pith-mirror verify with --trust-key. A mirror pins it with trust.pith_keys";
     Object.assign(checks.at(-1), { outcome: "failed", detail: message + (unknownKey ? advice : "") });
-    return { status: "rejected", checks, unknownKey, revokedKey, isUnsigned };
+    return { status: "rejected", checks, revokedKey, isUnsigned, isNotJson: error instanceof NotJson };
   }
 }
 
@@ -98,7 +97,7 @@ async function checkBundle(bundle, keyring, begin) {
 
   const replayed = (await digest(replay(bundle, merged))) === state.get("state_sha256");
   const advisories = await advise(bundle, merged, replayed);
-  return { status: "verified", fingerprint, paper: at(merged.snapshot, "paper"), merged, replayed, advisories };
+  return { status: "verified", fingerprint, paper: at(merged.snapshot, "paper"), merged, advisories };
 }
 
 async function checkRecord(record, keyring, begin) {

@@ -1,4 +1,4 @@
-"""The tables of verdicts and of doctored pages, in Chromium and in Firefox."""
+"""The table of verdicts, in Chromium and in Firefox."""
 
 import json
 import os
@@ -11,15 +11,13 @@ import pith_mirror
 import pytest
 
 from ..support.cases import CASES, PITH_KEY_OBJECT
-from ..support.doctored import DOCTORED, DOCTORED_FILES, honest_project
 from ..support.hosts import file_host
-from ..support.project import eventually, tool
+from ..support.project import Project, eventually, tool
 from ..support.signer import SIGNER
 
 pytestmark = pytest.mark.browser
 
 RUNNER = """<!doctype html><html data-root="./"><meta charset="utf-8">
-<link rel="stylesheet" href="static/style.css"><link rel="stylesheet" href="static/record.css">
 <script type="module" src="run-tables.js"></script>"""
 # With no name resolved and no proxy, Firefox reaches nothing but the loopback address.
 FIREFOX_PREFERENCES = {
@@ -30,28 +28,19 @@ FIREFOX_PREFERENCES = {
     "network.connectivity-service.enabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
     "browser.aboutwelcome.enabled": False,
-    "dom.navigation.locationChangeRateLimit.count": 0,
-    "dom.navigation.navigationRateLimit.count": 0,
 }
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = honest_project(tmp_path_factory.mktemp("tables"), marks=2)
-    # For each case, its page's route and what the host serves in place of the site's own files.
-    project.cases = {suffix: (f"pith/{suffix}/", {}) for suffix in project.statuses}
-    for name, case in DOCTORED.items():
-        route = f"pith/{case.suffix}/"
-        project.cases[name] = route, {route: case.page_of(project)}
-    for name, case in DOCTORED_FILES.items():
-        project.cases[name] = f"pith/{case.suffix}/", case.files_of(project)
+    project = Project(tmp_path_factory.mktemp("tables"))
+    project.build()
     files = {name: f"cases/{number}" for number, name in enumerate(CASES)}
     for name, route in files.items():
         project.write(f"_site/{route}", CASES[name].data)
     tables = {
         "keys": [key["public_key_hex"] for key in (PITH_KEY_OBJECT, SIGNER.key_object)],
         "files": files,
-        "pages": {name: route for name, (route, _) in project.cases.items()},
     }
     project.write("_site/tables.json", json.dumps(tables))
     project.write("_site/run.html", RUNNER)
@@ -87,17 +76,7 @@ def chromium_at(url, browser):
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
 def results(request, project, tmp_path_factory):
     with file_host(project.site) as host:
-
-        def answer_the_runner(request):
-            if request.route.startswith("serve?"):
-                _, files = project.cases[request.route.removeprefix("serve?")]
-                host.overrides = {
-                    route: data or (lambda request: request.answer(404))
-                    for route, data in files.items()
-                }
-            request.answer(200)
-
-        host.on_missing = answer_the_runner
+        host.on_missing = lambda request: request.answer(200)
         url = f"{host.url}run.html"
         if request.param == "firefox":
             opened = firefox_at(url, tmp_path_factory.mktemp("firefox"))
@@ -121,24 +100,5 @@ def test_every_named_case_gets_pythons_verdict_steps_and_warnings(results):
             [check.name, check.outcome, check.detail if check.outcome == "warning" else ""]
             for check in python.checks
         ]
-        assert results["files"][name] == [case.status, checks], name
-
-
-def test_every_honest_page_passes(results, project):
-    outcomes = {suffix: results["pages"][suffix] for suffix in project.statuses}
-    assert outcomes == {suffix: [status, [], ""] for suffix, status in project.statuses.items()}
-
-
-def test_no_doctored_page_passes(results):
-    def is_refused(case, status, failed, shown):
-        names_the_fact = f"{case.fact}-shown" in failed
-        return status == "rejected" and names_the_fact and "What the signed file says" in shown
-
-    pages = results["pages"]
-    assert {n: pages[n] for n, case in DOCTORED.items() if not is_refused(case, *pages[n])} == {}
-
-
-def test_no_false_or_unfitting_file_passes(results):
-    for name, case in DOCTORED_FILES.items():
-        status, _, shown = results["pages"][name]
-        assert (status, case.shown in shown) == (case.status, True), (name, shown)
+        is_unfolded = any(check.outcome != "passed" for check in python.checks)
+        assert results["files"][name] == [case.status, checks, is_unfolded], name

@@ -6,10 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from ..support.cases import CASES, OTHER, REAL_BUNDLE, REAL_RECORD, STRANGER, tampered
+from ..support.findings import FINDING_CASES, LISTED, integrity_file, separate, withdrawal
 from ..support.hostile import hostile_documents
 from ..support.hosts import file_host
 from ..support.project import Project
-from ..support.signer import SIGNER, Paper, Signer, encoded, suffix_of
+from ..support.signer import SIGNER, Paper, Signer, encoded, integrity_block, suffix_of
 from ..support.typed import TYPED
 
 ID = suffix_of(json.loads(REAL_BUNDLE))
@@ -52,7 +53,7 @@ def outcome(page):
 
 def check_record(page, host, suffix):
     page.goto(f"{host.url}pith/{suffix}/")
-    page.get_by_role("button", name="Verify in your browser").click()
+    page.click("#check")
     return outcome(page), page.locator("#outcome .failed code").all_inner_texts()
 
 
@@ -84,31 +85,12 @@ def test_identifiers_are_read_as_python_reads_them(page, host):
     assert page.evaluate(script, list(TYPED)) == list(TYPED.values())
 
 
-def test_each_kind_of_record_page_passes_its_own_check(page, host):
+def test_the_button_verifies_each_kind_of_record(page, host):
     for document in DOCUMENTS:
         expected = "verified" if "events" in document and "state" in document else "receipt-only"
         assert check_record(page, host, suffix_of(document)) == (expected, [])
-    expect(page.locator("#outcome .checks li")).to_have_count(19)
     expect(page.locator(".keys")).to_contain_text("8d4b5ee74e4693bcd1df2446408b0d54")
     expect(page.locator("main")).to_contain_text("only as honest as that mirror")
-
-
-def test_a_tampered_swapped_or_missing_bundle_never_passes(page, host):
-    route = f"pith/{ID}/bundle.json"
-    host.overrides[route] = CASES["title edited"].data
-    assert check_record(page, host, ID) == ("rejected", ["bundle-hash"])
-    host.overrides[route] = encoded(SIGNER.bundle())
-    status, failed = check_record(page, host, ID)
-    assert (status, failed[:2]) == ("rejected", ["this-record", "title-shown"])
-    host.overrides[route] = lambda request: request.answer(404)
-    assert check_record(page, host, ID) == ("not-checked", [])
-
-
-@pytest.mark.parametrize(("suffix", "word"), [(ID, ">Benchmarking"), (TEX.suffix, ">On")])
-def test_a_page_with_a_false_title_fails(page, host, project, suffix, word):
-    false = project.page(suffix).replace(f'id="title"{word}', 'id="title">Forged').encode()
-    host.overrides[f"pith/{suffix}/"] = false
-    assert check_record(page, host, suffix) == ("rejected", ["title-shown"])
 
 
 def test_a_chosen_or_dropped_file_is_checked(page, host):
@@ -134,7 +116,7 @@ def test_a_dropped_folder_is_called_a_folder(page, host, tmp_path):
     for step in ("dragEnter", "dragOver", "drop"):
         browser.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": dragged})
     assert outcome(page) == "not-checked"
-    expect(page.locator("#outcome section")).to_contain_text(["Verified", "This is a folder."])
+    expect(page.locator("#outcome section")).to_contain_text(["Bundle verified", "is a folder."])
 
 
 def choose(page, host, **files):
@@ -149,8 +131,76 @@ def test_each_file_gets_a_verdict_and_the_worst_stands_for_all(page, host):
     assert choose(page, host, good=REAL_BUNDLE, forged=forged, receipt=REAL_RECORD) == "rejected"
     expect(page.locator("#outcome h2")).to_have_text(["good", "forged", "receipt"])
     expect(page.locator("#outcome .verdict")).to_contain_text(
-        ["1 rejected, 1 receipt only, 1 verified", "Verified", "Rejected", "Receipt"]
+        ["1 rejected, 1 receipt only, 1 verified", "Bundle verified", "Rejected", "Receipt"]
     )
+
+
+def listed_findings(page):
+    """The first line of each finding, by the name of its file."""
+    script = """(sections) => Object.fromEntries(sections.map((section) => [
+        section.querySelector("h2").textContent,
+        Array.from(section.querySelectorAll(".items p"), (line) => line.textContent),
+    ]))"""
+    return page.locator("#outcome section").evaluate_all(script)
+
+
+def test_a_bundles_findings_are_shown_and_none_that_stands_is_green(page, host):
+    choose(page, host, **{name: encoded(case.bundle) for name, case in FINDING_CASES.items()})
+    shown = listed_findings(page)
+    green = page.locator("#outcome section:has(.good) h2").all_inner_texts()
+    for name, case in FINDING_CASES.items():
+        kinds = sorted(line.partition(",")[0] for line in shown[name])
+        assert kinds == ["Finding"] * case.standing + ["Withdrawn finding"] * case.withdrawn, name
+        assert all(line.endswith("version 1 · 2026-05-20") for line in shown[name]), name
+        assert (name in green) == (not case.standing and not case.warnings), name
+    expect(page.locator("#outcome > .verdict")).to_have_class("verdict caution")
+
+
+def test_a_finding_is_known_by_its_version_and_its_evidence(page, host):
+    cases, files = {}, {}
+
+    def case(name, expected, *events, listed=None, in_bundle=False):
+        """Each event is its maker and its changes. A record of version 1 is chosen with them."""
+        paper = Paper(f"2405.{len(cases):05}", blocks={"integrity": integrity_block(listed)})
+        signed = [make(paper, **changes) for make, changes in events]
+        files[name] = encoded(SIGNER.bundle(paper, signed[:in_bundle]))
+        files[f"{name}, apart"] = encoded(integrity_file(paper, *signed[in_bundle:]))
+        cases[name] = expected
+
+    found, withdrawn = (separate, {}), (withdrawal, {})
+    second, unnamed = {"paper_version": 2}, {"paper_version": None}
+    other = {"evidence_hash": "b" * 64}
+    case("two versions", ["1", "2"], found, (separate, second))
+    case("one version withdrawn", ["withdrawn 1", "2"], found, (separate, second), withdrawn)
+    case("new evidence", ["1", "1"], found, (separate, other))
+    case("withdrawn by hash", ["withdrawn 1", "1"], found, (separate, other), withdrawn)
+    case("withdrawn by subject", ["withdrawn 1"], found, (withdrawal, other))
+    case("withdrawn at once", ["withdrawn 1"], found, (withdrawal, {"day": 10}))
+    case("found again", ["1"], found, withdrawn, (separate, {"day": 21}))
+    case("no time", ["1"], (separate, {"audited_at": "soon"}), withdrawn)
+    case("withdrawn at no time", ["1"], found, (withdrawal, {"audited_at": None}))
+    case("only withdrawn", ["withdrawn 1"], withdrawn)
+    case("no version", ["every"], (separate, unnamed))
+    case("no version, withdrawn here", ["withdrawn 1"], (separate, unnamed), withdrawn)
+    case("all withdrawn", ["withdrawn 2"], (separate, second), (withdrawal, unnamed))
+    case("in the snapshot too", ["1"], found, listed=[LISTED])
+    case("twice in the snapshot", ["1", "1"], found, listed=[LISTED, LISTED | {"note": "Also"}])
+    case("the snapshot's withdrawn", ["withdrawn 1"], withdrawn, listed=[LISTED])
+    later = LISTED | {"audited_at": "2026-08-01T00:00:00Z"}
+    case("the snapshot's is later", ["1"], found, withdrawn, listed=[later])
+    earlier = (separate, second | {"day": 1})
+    case("the bundle's own", ["withdrawn 1", "2"], (withdrawal, unnamed), earlier, in_bundle=True)
+
+    assert choose(page, host, **files) == "findings-only"
+    shown = listed_findings(page)
+
+    def in_short(line):
+        version = line.split(" · ")[1].removeprefix("version ").split()[0]
+        return f"withdrawn {version}" if line.startswith("Withdrawn") else version
+
+    assert {name: sorted(map(in_short, shown[name])) for name in cases} == {
+        name: sorted(expected) for name, expected in cases.items()
+    }
 
 
 def test_a_file_chosen_again_is_checked_again(page, host, tmp_path):
