@@ -60,7 +60,7 @@ function findingItem({ body, version, time, printed, withdrawal }, ownVersion) {
   const where = version ? `version ${version}${isOther(version, ownVersion) ? ` (this record is version ${ownVersion})` : ""}` : "every version";
   const date = dayOf(instant(at(body, "audited_at")) || time) || "no date";
   const locators = ["ref_index", "detected_doi", "detected_arxiv_id"].map((field) => asText(at(body, field)));
-  return item(withdrawal ? "withdrawn" : "caution", name, `${where} · ${date}`, [
+  return item(withdrawal ? "withdrawn" : "caution", name, [where, date], [
     ["Withdrawn", withdrawal && dayOf(withdrawal.time)],
     ["Reference", locators.filter(Boolean).join(" · ")],
     ["As printed", printed],
@@ -71,11 +71,12 @@ function findingItem({ body, version, time, printed, withdrawal }, ownVersion) {
 /** Return a correction with every field that it has, since Pith has published no form for one. */
 function correctionItem({ time, payload }) {
   const entries = payload instanceof Map ? [...payload] : [["value", payload]];
-  return item("caution", "Correction", dayOf(time), entries.map(([key, value]) => [key.replaceAll("_", " "), asText(value)]));
+  return item("caution", "Correction", [dayOf(time)], entries.map(([key, value]) => [key.replaceAll("_", " "), asText(value)]));
 }
 
 function item(className, name, details, rows) {
-  return element("li", { className }, element("p", {}, element("strong", {}, name), ` · ${details}`), fields(rows));
+  const parts = details.flatMap((detail) => [" · ", element("span", {}, detail)]);
+  return element("li", { className }, element("p", {}, element("strong", {}, name), ...parts), fields(rows));
 }
 
 /** Return a list of those rows of label and text that have a text. */

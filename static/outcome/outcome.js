@@ -38,7 +38,7 @@ export function report(verdict, separate = [], cautions = []) {
   const [passed, reach] = PASSES[status];
   const hasWarning = !checks.every(isPassed);
   const tone = status === "verified" && !flags && !hasWarning && !cautions.length ? "good" : "caution";
-  const headline = `${flags && `The paper has ${flags}. `}${passed}${hasWarning ? ", with warnings" : ""}.`;
+  const headline = `${flags && `Flagged: ${flags}. `}${passed}${hasWarning ? ", with warnings" : ""}.`;
   return { tone, nodes: [banner(tone, headline, ` ${reach}`), ...cautions, node, checkList(checks)] };
 }
 

@@ -4,6 +4,7 @@ import { at, instant, listAt, textAt } from "./documents.js";
 import { groupedBy, sortedBy } from "./merge.js";
 
 const rescinds = ({ body }) => at(body, "verdict_class") === "rescinded";
+const isCurrent = ({ isSuperseded }) => !isSuperseded;
 const hashOf = ({ body }) => textAt(body, "evidence_hash");
 const auditedAt = (body) => instant(at(body, "audited_at"));
 
@@ -15,12 +16,12 @@ function subjectOf({ body }) {
 }
 
 /**
- * Return each finding once, those of the file's own version first. A finding has Pith's latest `body` for it, that one's
- * `time`, its `version` (null for every version), the reference as `printed`, and any `withdrawal` that ended it.
+ * Return each finding once, by version with the file's own first, and withdrawn ones last. A finding has Pith's latest `body`
+ * for it, that one's `time`, its `version` (null for every version), the reference as `printed`, and any `withdrawal` that ended it.
  */
 export function findingsOf({ merged, version: ownVersion = null, events = [] }, separate = []) {
   const statements = statementsOf(merged, ownVersion, [...events, ...separate]);
-  const withdrawals = statements.filter((statement) => rescinds(statement) && !statement.isSuperseded);
+  const withdrawals = statements.filter(rescinds).filter(isCurrent);
   const unmatched = new Set(withdrawals);
   // A finding that names no version is judged as one of the version that the reader asks about.
   const byVersion = groupedBy(statements.filter((statement) => !rescinds(statement)), ({ version }) => version ?? ownVersion);
@@ -39,10 +40,9 @@ export function findingsOf({ merged, version: ownVersion = null, events = [] }, 
   }
   // A withdrawal is shown even where its finding is not at hand.
   for (const withdrawal of unmatched) findings.push({ ...finding([withdrawal]), withdrawal });
-  return sortedBy(findings, ({ version }) => (version === ownVersion ? 0 : Number(version)));
+  const ownFirst = sortedBy(findings, ({ version }) => (version === ownVersion ? 0 : Number(version)));
+  return sortedBy(ownFirst, ({ withdrawal }) => Boolean(withdrawal));
 }
-
-const isCurrent = ({ isSuperseded }) => !isSuperseded;
 
 /** Return all that is said of findings, oldest first. A separate event that the bundle holds too has the bundle's time. */
 function statementsOf(merged, version, separate) {

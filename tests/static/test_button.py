@@ -101,9 +101,9 @@ def test_each_finding_and_correction_is_shown_as_text(page, host):
     says(page, "1 critical finding, 1 correction and 1 finding in another version", FLAGGED.title)
     expect(page.locator("#outcome .items p")).to_have_text(
         [
-            re.compile(r"inding, critical · version 1 · 2026-07-10"),
-            re.compile(r"inding, critical · version 1 · 2026-07-10"),
+            "Finding, critical · version 1 · 2026-07-10",
             "Finding, critical · version 2 (this record is version 1) · 2026-07-10",
+            "Withdrawn finding, critical · version 1 · 2026-07-10",
             "Correction · 2026-07-05",
         ]
     )
