@@ -25,10 +25,12 @@ from ..format import routes
 from ..format.index import decode_index, decode_shard
 from ..history.before_build import decide_on_build
 from ..history.checked import read_checked
+from ..history.differences import losses
 from ..history.floor import Floor, output_floor
 from ..history.keys import require_unpublished, usable_verifier
 from ..history.partners import read_witnessed
-from ..history.soundness import Soundness
+from ..history.soundness import read_facts
+from ..history.tables import current_history
 from ..lists.collections import read_collections, with_waiting
 from ..protocol.identifiers import Identifier, Selection
 from ..site.inputs import KeptLog, SiteInputs
@@ -91,8 +93,9 @@ def _scan(config: Config, options: Options, progress: Progress) -> Built:
         totals, withheld = catalog.totals(), catalog.withheld()
         floors = [] if options.replaces_log else [*output_floor(config), *options.floors]
         notes, refusal, keeps_log = decide_on_build(
-            Soundness(catalog, config, floors),
-            config.settings.history,
+            read_facts(current_history(catalog), floors),
+            losses(catalog),
+            config,
             preview=options.preview,
             keep_going=options.keep_going,
         )

@@ -26,9 +26,10 @@ from ..format.log.notes import Checkpoint, VerifierKey
 from ..format.log.tiles import CHECKPOINT, WIDTH, partial_tiles
 from ..history import files
 from ..history.checked import note_good_sync, read_checked
+from ..history.floor import output_floor
 from ..history.keys import read_log_key, save_verifier, usable_verifier
 from ..history.restoring import begin_restore, end_restore
-from ..history.soundness import Soundness
+from ..history.soundness import Soundness, judge, read_facts
 from ..history.tables import History, current_history
 from ..remote.errors import DisagreementError, HostDownError, MissingError, SourceError
 from ..remote.findings import read_mirrored_findings
@@ -125,13 +126,14 @@ async def _restore(
         failures += [Failure(location, route, problem) for route, problem in lacking.items()]
         if not lacking:
             end_restore(config.content)
-        soundness = Soundness(catalog, config)
+        facts = read_facts(current_history(catalog), output_floor(config))
+        soundness = judge(facts, config)
         failures += [Failure("content", n.path, n.reason) for n in soundness.bad_checkpoint]
         notes = [NOT_GIVEN_BACK] if key else [NO_LOG, NOT_GIVEN_BACK]
         notes += [UNLISTED_PARTNER.format(origin) for origin in partners.unlisted]
         notes += _log_notes(log, soundness, catalog, config) if log else []
-        notes += [soundness.fork] if soundness.is_restore_unfinished else []
-        return Restored(catalog.count(), soundness.history.size, failures, notes)
+        notes += [soundness.unfinished_restore] if soundness.unfinished_restore else []
+        return Restored(catalog.count(), facts.size, failures, notes)
 
 
 async def _read_log(
@@ -314,7 +316,7 @@ def _log_notes(
             "The log says that these papers were denylisted. Put them on the denylist again, or a "
             f"sync may fetch them: {', '.join(names)}."
         )
-    if soundness.floors and soundness.fork:
+    if soundness.fork:
         notes.append(
             f"{config.output} holds a log that this one does not extend. If it was published, "
             "restore from there too. If it never was, run `pith-mirror clean`."

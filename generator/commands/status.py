@@ -18,9 +18,11 @@ from ..format import routes
 from ..format.index import decode_index
 from ..format.log.notes import VerifierKey
 from ..history import files
+from ..history.differences import Loss, loss_message, losses
+from ..history.floor import output_floor
 from ..history.keys import KEY_VARIABLE, read_log_key, usable_verifier
 from ..history.partners import folder_of, read_witnessed
-from ..history.soundness import UNSIGNED, Soundness
+from ..history.soundness import UNSIGNED, Facts, judge, read_facts
 from ..history.tables import History, current_history
 from ..lists.collections import read_watched
 from ..lists.watchlist import Watchlist
@@ -72,7 +74,8 @@ def status_of(config: Config, max_age: timedelta | None, progress: Progress) -> 
         history, key = current_history(catalog, reread=True), _log_key(config)
         last_sync, watched = last_good_sync(config.cache), read_watched(config)
         problems = _file_problems(catalog)
-        problems += _history_problems(Soundness(catalog, config, key=key), config)
+        facts = read_facts(history, output_floor(config), key)
+        problems += _history_problems(facts, losses(catalog), config)
         problems += _failed_runs(config)
         if max_age is not None:
             problems += _stale_sync(config, last_sync, max_age)
@@ -117,15 +120,18 @@ def _file_problems(catalog: OpenCatalog) -> list[Notice]:
     return [Notice(*problem) for problem in sorted(problems.items())]
 
 
-def _history_problems(soundness: Soundness, config: Config) -> list[Notice]:
+def _history_problems(facts: Facts, lost: list[Loss], config: Config) -> list[Notice]:
+    settings = config.settings.history
+    has_key = bool(settings.key or os.environ.get(KEY_VARIABLE, "").strip())
+    soundness = judge(facts, config, has_key=has_key)
     if soundness.damage:
         advice = files.way_to_restore(config.base_url)
         return [Notice(notice.path, f"{notice.reason}. {advice}") for notice in soundness.damage]
-    reasons = list(filter(None, (soundness.below_floor, soundness.lost)))
-    has_key = bool(config.settings.history.key or os.environ.get(KEY_VARIABLE, "").strip())
-    if not reasons and soundness.is_unsigned(has_key=has_key):
+    loss = loss_message(lost) if settings.enabled else ""
+    reasons = list(filter(None, (soundness.below_floor, loss)))
+    if not reasons and soundness.is_unsigned:
         reasons.append(UNSIGNED)
-    return [Notice(display_path(config.content / files.FOLDER), reason) for reason in reasons]
+    return [Notice(display_path(facts.folder), reason) for reason in reasons]
 
 
 def _failed_runs(config: Config) -> Iterator[Notice]:

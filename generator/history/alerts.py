@@ -15,7 +15,8 @@ from ..protocol.findings import Finding, about_version, findings_of
 from ..protocol.merge import NO_EVENTS
 from . import files
 from .news import correction_key, finding_key
-from .soundness import Soundness
+from .soundness import judge, read_facts
+from .tables import current_history
 
 TEXTS_PER_ALERT = 10
 TEXT_CHARACTERS = 600
@@ -45,9 +46,8 @@ def print_new_alerts(catalog: OpenCatalog, config: Config, print_alerts: PrintAl
     The count in `told` moves on only afterwards, so the next run makes up for one that could not
     print.
     """
-    soundness, told = Soundness(catalog, config), files.read_told(catalog.folder)
-    history = soundness.history
-    if told is None or told >= history.size or soundness.damage:
+    history, told = current_history(catalog), files.read_told(catalog.folder)
+    if told is None or told >= history.size or judge(read_facts(history, []), config).damage:
         return
     print_alerts(catalog, history.alerts_from(told))
     files.write_told(catalog.folder, history.size)

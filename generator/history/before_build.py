@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from ..config.settings import HistorySettings
-from .soundness import UNSIGNED, Soundness
+from ..config.project import Config
+from .differences import Loss, loss_message
+from .soundness import UNSIGNED, Facts, judge
 
 _TAKEDOWN = "If a takedown cannot wait for that, turn history.strict off and pass --keep-going."
 
@@ -19,23 +20,25 @@ class BuildDecision(NamedTuple):
 
 
 def decide_on_build(
-    soundness: Soundness, settings: HistorySettings, *, preview: bool, keep_going: bool
+    facts: Facts, lost: list[Loss], config: Config, *, preview: bool, keep_going: bool
 ) -> BuildDecision:
     """Decide whether a build may publish. `preview` and `keep_going` turn refusals into notes."""
+    settings = config.settings.history
+    soundness = judge(facts, config, has_key=bool(settings.key))
     is_strict = settings.enabled and settings.strict and not preview
     if problem := soundness.damage_message or soundness.below_floor:
         # Going on would take the signed log off the site, or leave `strict` with nothing to go by.
-        would_lose_log = soundness.endangers_published_log and not preview
+        would_lose_log = bool(soundness.bad_checkpoint or soundness.below_floor) and not preview
         if is_strict or (would_lose_log and not keep_going):
             return BuildDecision([], f"Nothing was published.\n{problem}\n{_TAKEDOWN}")
         notes = [problem.replace("\n", " ")]
-        if would_lose_log and soundness.floors:
+        if would_lose_log and facts.floors:
             notes.append("The published log is left as it is.")
         return BuildDecision(notes, keeps_log=would_lose_log)
-    if soundness.lost and is_strict:
-        refusal = f"Nothing was published, since history.strict is on. {soundness.lost}"
-        return BuildDecision([], refusal)
-    notes = [soundness.lost] if soundness.lost else []
-    if soundness.is_unsigned(has_key=bool(settings.key)):
+    loss = loss_message(lost) if settings.enabled else ""
+    if loss and is_strict:
+        return BuildDecision([], f"Nothing was published, since history.strict is on. {loss}")
+    notes = [loss] if loss else []
+    if soundness.is_unsigned:
         notes.append(UNSIGNED)
     return BuildDecision(notes)

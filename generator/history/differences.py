@@ -15,6 +15,8 @@ from ..system.files import read_limited
 from .news import RecordState, is_older, logged_events, news_of, state_after
 from .tables import Compared, History
 
+LOSSES_NAMED = 5
+
 
 class LossKind(StrEnum):
     """What the content lacks of a record, as a phrase with a place for the record's name."""
@@ -94,6 +96,19 @@ def losses(catalog: OpenCatalog) -> list[Loss]:
         elif logged_events(catalog, entry.arxiv_id, entry.findings_key) is None:
             lost.append(Loss(entry, LossKind.FINDINGS))
     return lost
+
+
+def loss_message(lost: list[Loss]) -> str:
+    """Say in words what the log holds and the content lacks, or return "" if that is nothing."""
+    if not lost:
+        return ""
+    named = [loss.kind.format(loss.entry.record_name) for loss in lost[:LOSSES_NAMED]]
+    more = f", and so are {len(lost) - len(named):,} more" if len(lost) > len(named) else ""
+    return (
+        f"The content lacks what the history holds: {', '.join(named)}{more}. Restore the files, "
+        "as `pith-mirror restore` does from your site, or run `pith-mirror history seal` if this "
+        "is meant."
+    )
 
 
 def _lacks_evidence(catalog: Catalog, record: Compared) -> bool:

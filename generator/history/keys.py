@@ -44,7 +44,7 @@ def read_verifier(content: Path) -> VerifierKey | None:
 def usable_verifier(content: Path) -> VerifierKey | None:
     """Return the log's saved public key, or None if it is absent or damaged.
 
-    This is for callers that leave the damage for `Soundness` to report.
+    This is for callers that leave the damage for `soundness.judge` to report.
     """
     with suppress(ValueError):
         return read_verifier(content)

@@ -13,9 +13,10 @@ from ..system.files import display_path
 from ..system.spool import Spool
 from . import files
 from .differences import due_entries, losses
+from .floor import output_floor
 from .keys import KEY_VARIABLE, read_log_key, require_private, save_verifier
 from .restoring import end_restore
-from .soundness import Soundness
+from .soundness import judge, read_facts
 from .tables import History, current_history
 
 A_FEW = 5
@@ -96,15 +97,16 @@ def record_changes(
 def _usable_key(catalog: OpenCatalog, config: Config) -> LogKey | None:
     """Return the log's private key, if one is set. Raise an error if nothing may be appended."""
     key = read_log_key(config)
-    soundness = Soundness(catalog, config, key=key.verifier if key else None)
-    note = soundness.history.signing().note
-    if key and note and not key.verifier.has_signed(parse_checkpoint(note)):
+    verifier = key.verifier if key else None
+    facts = read_facts(current_history(catalog), output_floor(config), verifier)
+    soundness, note = judge(facts, config), facts.signing.note
+    if verifier and note and not verifier.has_signed(parse_checkpoint(note)):
         path = display_path(config.content / files.FOLDER / files.CHECKPOINT)
         raise ConfigError(
-            f"{path} was not signed by the key {key.verifier}. Use the key that signed it, or "
+            f"{path} was not signed by the key {verifier}. Use the key that signed it, or "
             "restore the file. To change the key on purpose, delete that file and seal again."
         )
-    if problem := soundness.damage_message or soundness.fork:
+    if problem := soundness.damage_message or soundness.fork or soundness.unfinished_restore:
         raise MirrorError(problem)
     return key
 

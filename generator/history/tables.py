@@ -118,11 +118,6 @@ class History:
                     notices.setdefault(copy, self._notice(copy, reason))
         return list(notices.values())
 
-    def bad_checkpoint(self) -> list[Notice]:
-        """Return a notice if the checkpoint is damaged, or signs other entries than the log has."""
-        problem = self.signing().problem
-        return [self._notice(files.CHECKPOINT, problem)] if problem else []
-
     # The tree
 
     def leaves(self, tile: Tile) -> list[bytes]:
@@ -179,10 +174,6 @@ class History:
         return int(count)
 
     # The log beside the content
-
-    def is_signed_to_its_end(self) -> bool:
-        """Tell whether every entry is signed, and the entries describe all the content."""
-        return self.signing().size == self.size and not any(self.unrecorded())
 
     def record_count(self) -> int:
         """Count the records whose last entry is not a removal."""
