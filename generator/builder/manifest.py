@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from ..catalog.schema import Revision
-from ..system.cache import database, discard, read_memo, write_memo
+from ..system.cache import database, read_memo, write_memo
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS units (
@@ -55,7 +55,6 @@ class LastBuild(Struct, frozen=True):
 
 @contextmanager
 def open_manifest(cache: Path) -> Iterator["Manifest"]:
-    discard(cache / "ledger.sqlite")  # Release 1.0 kept its manifest there.
     with database(cache / "manifest.sqlite", _SCHEMA) as db:
         yield Manifest(db)
 

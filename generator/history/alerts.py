@@ -10,6 +10,7 @@ from ..catalog.scan import OpenCatalog
 from ..config.project import Config
 from ..format.log.entries import KEYS_PER_ENTRY, LogEntry
 from ..format.page.statements import fields
+from ..old_data import subjects_of
 from ..protocol.documents import at, text_at
 from ..protocol.findings import Finding, about_version, findings_of
 from ..protocol.merge import NO_EVENTS
@@ -61,7 +62,7 @@ def texts_of(catalog: Catalog, entry: LogEntry) -> AlertTexts:
     if not (entry.is_alert and catalog.count(entry.id)):
         return AlertTexts([], is_critical=False)
     known = _known_texts(catalog, entry)
-    keys = _keys_of_old_entry(catalog, entry) if entry.about is UNSET else entry.about
+    keys = _keys_of(catalog, entry)
     found = [known[key] for key in keys if key in known]
     found.sort(key=lambda said: not said.is_critical)
     texts = list(dict.fromkeys(_shortened(said.text) for said in found))
@@ -96,17 +97,14 @@ def _known_texts(catalog: Catalog, entry: LogEntry) -> dict[str, _Text]:
     return known
 
 
-def _keys_of_old_entry(catalog: Catalog, entry: LogEntry) -> Sequence[str]:
-    """Return keys for an entry of release 1.2 or earlier, from its edition if that is held."""
+def _keys_of(catalog: Catalog, entry: LogEntry) -> Sequence[str]:
+    """Return the keys of what an entry is about. If it names none, go by its edition, if held."""
+    if entry.about is not UNSET:
+        return entry.about
     winner, evidence = catalog.choice(entry.id)
     files = (file for file in (winner, *evidence) if file.edition.key == entry.edition_key)
-    merged, keys = next(map(catalog.merged, files), NO_EVENTS), []
-    for finding in findings_of(merged):
-        if ("finding-withdrawn" if finding.withdrawn else "finding-added") in entry.what:
-            keys.append(finding_key(finding))
-    if "correction" in entry.what:
-        keys += map(correction_key, merged.current("correction"))
-    return keys
+    findings, corrections = subjects_of(entry, next(map(catalog.merged, files), NO_EVENTS))
+    return [*map(finding_key, findings), *map(correction_key, corrections)]
 
 
 def _finding_text(finding: Finding, entry: LogEntry, *, is_former: bool) -> _Text:

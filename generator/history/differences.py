@@ -9,6 +9,7 @@ from msgspec import UNSET
 from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
 from ..format.log.entries import HASH_DIGITS, LogEntry
+from ..old_data import logged_evidence
 from ..protocol.canonical import parse
 from ..protocol.documents import text_at
 from ..system.files import read_limited
@@ -116,9 +117,8 @@ def _lacks_evidence(catalog: Catalog, record: Compared) -> bool:
 
     An edition that is no longer needed, or whose key was revoked, still has its file.
     """
-    if not record.entry or record.entry.editions is UNSET:
-        return False
-    if not (dropped := set(record.entry.editions).difference(record.evidence)):
+    logged = logged_evidence(record.entry, held=record.evidence) if record.entry else set()
+    if not (dropped := logged.difference(record.evidence)):
         return False
     revoked = (parse(read_limited(path)) for path in catalog.revoked_files(record.suffix))
     hashes = [text_at(bundle, "bundle_signature", "bundle_sha256") for bundle in revoked]

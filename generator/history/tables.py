@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec import UNSET
 
 from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
@@ -24,6 +23,7 @@ from ..format.log.entries import (
 )
 from ..format.log.notes import Checkpoint
 from ..format.log.tiles import WIDTH, Tile
+from ..old_data import logged_evidence
 from ..system.cache import read_memo, write_memo
 from ..system.files import display_path, stamp
 from . import files
@@ -71,7 +71,7 @@ class Compared(NamedTuple):
             return False
         if entry and entry.findings_key != self.findings:
             return False
-        return not entry or entry.editions is UNSET or set(entry.editions) == set(self.evidence)
+        return not entry or logged_evidence(entry, held=self.evidence) == set(self.evidence)
 
 
 class History:

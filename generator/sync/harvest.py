@@ -10,6 +10,7 @@ from ..config.locations import is_url
 from ..config.scope import Scope, has_other_names, usual_spelling
 from ..content.arxiv import Harvest
 from ..errors import Notice
+from ..old_data import WITH_OTHER_NAMES
 from ..protocol.arxiv import Metadata, predicted_identity
 from ..remote import oai
 from ..remote.errors import HostDownError, SourceError
@@ -33,9 +34,8 @@ _AT_ONCE = Turn(Urgency.NEVER_ASKED)
 
 def harvest_of(category: str, field: Scope) -> Harvest:
     """Return the harvest that lists one category of a field, in that field's years."""
-    # A list that was read before categories' other names counted must be read anew.
-    aliases = ",aliases" if has_other_names(category) else ""
-    return Harvest(category, (",".join(field.years) or "all") + aliases)
+    ending = WITH_OTHER_NAMES if has_other_names(category) else ""
+    return Harvest(category, (",".join(field.years) or "all") + ending)
 
 
 def forget_unwanted(backlog: Backlog, kept: Wanted) -> None:

@@ -21,9 +21,9 @@ class GoodSync(msgspec.Struct):
     updated: int
     unchanged: int
     pruned: int
-    # How many papers it looked at again, of those that were held. Earlier releases did not say.
-    asked: int | None = None
-    held: int | None = None
+    # How many papers it looked at again, of those that were held.
+    asked: int
+    held: int
 
 
 def remember_good_sync(cache: Path, good: GoodSync) -> None:

@@ -27,7 +27,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
     last = status.last_sync and f"{status.last_sync.finished_at:%Y-%m-%d %H:%M} UTC"
     terminal.show(f"Last good sync: {last or 'none that the cache knows of'}.")
     if status.last_sync and (held := status.last_sync.held):
-        asked = status.last_sync.asked or 0
+        asked = status.last_sync.asked
         terminal.show(
             f"It looked again at {asked:,} of the {held:,} papers that were held "
             f"({100 * asked // held}%)."

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from ...catalog.listings import first_submissions, first_submitted_in, listing_sizes, time_number
 from ...catalog.schema import Changes
 from ...format import routes
+from ...old_data import PAGEFIND, PAGEFIND_FILES
 from ...protocol.canonical import compact, sha256
 from ...system.cache import checksum
 from ..family import Family, Files
@@ -24,11 +25,8 @@ ALL_TIME = range(2**45)
 class Search(Family):
     """The search index. A unit is one segment: the papers first submitted in one span of time."""
 
-    # Release 1.0 had its index in pagefind/, and an upgraded site must lose that.
-    pattern = r"""
-        search/data/(index|[0-9a-f]{16}/(head|[rt]\d+))\.json
-        |pagefind/((\w+/)?[\w.-]+\.pf_\w+|pagefind(-worker|-entry)?\.js(on)?|wasm\.[\w.-]+)"""
-    folders = ("search/data", "pagefind")
+    pattern = r"search/data/(index|[0-9a-f]{16}/(head|[rt]\d+))\.json|" + PAGEFIND_FILES
+    folders = ("search/data", PAGEFIND)
     is_slow = True
 
     def depends_on(self) -> object:
