@@ -14,7 +14,7 @@ from ..config.project import Config
 from ..content import files as content
 from ..content.editions import Edition
 from ..errors import Notice, explaining_os_errors
-from ..format.findings_file import findings_key
+from ..format.findings_file import FindingsKey, findings_key
 from ..format.page.summary import summary_of
 from ..protocol.arxiv import Supplement, supplement_of
 from ..protocol.canonical import sha256
@@ -50,6 +50,7 @@ VERIFYING_LIBRARIES = ("msgspec", "nacl")
 JOURNAL_REVISIONS = 100
 
 _WHOLE_SCHEMA = SCHEMA + metadata.SCHEMA + separate_events.SCHEMA
+_NOTED = "suffix, path, findings_sha256, findings_count"
 
 
 @contextmanager
@@ -226,6 +227,21 @@ class OpenCatalog(Catalog):
                 SELECT 1 FROM journal WHERE suffix = records.suffix AND revision > ?)""",
             ((revision, suffix, self._opened_at) for suffix in suffixes),
         )
+
+    def note_published(self) -> None:
+        """Remember each record's file and findings as they are, for `changed_since_noted`."""
+        self.db.execute(f"CREATE TEMP TABLE noted AS SELECT {_NOTED} FROM records")
+
+    def changed_since_noted(self) -> Iterator[tuple[str, StoredFile | None, FindingsKey]]:
+        """Yield each record that came or changed since, with the file and findings that it had."""
+        rows = self.db.execute(
+            f"""SELECT suffix, stored, noted.findings_sha256, noted.findings_count
+            FROM (SELECT {_NOTED} FROM records EXCEPT SELECT * FROM noted)
+            LEFT JOIN noted USING (suffix) LEFT JOIN details ON details.path = noted.path
+            ORDER BY suffix"""
+        )
+        for suffix, stored, digest, count in rows:
+            yield suffix, stored and decode_stored(stored), FindingsKey(digest or "", count or 0)
 
     def _next_revision(self) -> int:
         """Start a new revision, drop the journal's oldest rows, and return the new number."""

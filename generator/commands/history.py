@@ -9,7 +9,7 @@ from ..catalog.scan import open_catalog
 from ..config.project import Config
 from ..errors import ConfigError, MirrorError, Notice
 from ..format.log.entries import LogEntry
-from ..history.alerts import PrintAlerts, print_new_alerts
+from ..history.alerts import Alerts, PrintAlerts
 from ..history.files import damage_message, log_files, read_log
 from ..history.recording import Recorded, record_changes, require_recordable
 from ..lists.collections import named_collection, read_collections
@@ -23,7 +23,8 @@ def seal(config: Config, progress: Progress, print_alerts: PrintAlerts) -> Recor
     if not config.settings.history.enabled:
         return Recorded([], ["Nothing was sealed, since history.enabled is false."])
     with open_catalog(config, progress, lock="exclusive") as catalog:
-        print_new_alerts(catalog, config, print_alerts)
+        alerts = Alerts(catalog, config, print_alerts)
+        alerts.print_new()
         require_recordable(catalog, config)
         if rejected := catalog.rejected():
             raise MirrorError(
@@ -32,7 +33,7 @@ def seal(config: Config, progress: Progress, print_alerts: PrintAlerts) -> Recor
                 + "".join(f"\n{notice.path}: {notice.reason}" for notice in rejected)
             )
         recorded = record_changes(catalog, config, all_or_nothing=True)
-        print_new_alerts(catalog, config, print_alerts)
+        alerts.print_new()
         return recorded
 
 

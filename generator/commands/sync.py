@@ -21,9 +21,8 @@ from ..catalog.scan import open_catalog
 from ..config.project import Config
 from ..errors import explaining_os_errors
 from ..format.log.entries import LogEntry, describe
-from ..history.alerts import PrintAlerts, print_new_alerts
+from ..history.alerts import Alerts, PrintAlerts
 from ..history.checked import note_good_sync
-from ..history.differences import entry_for
 from ..history.recording import record_changes, require_recordable
 from ..history.tables import History
 from ..remote.transport import Transport
@@ -73,9 +72,9 @@ def sync(
 
 def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncReport:
     plan, config, catalog, results = run.plan, run.config, run.catalog, run.results
-    logged = Spool(LogEntry)
+    logged, alerts = Spool(LogEntry), Alerts(catalog, config, print_alerts)
     if not plan.dry_run:
-        print_new_alerts(catalog, config, print_alerts)
+        alerts.print_new()
     require_recordable(catalog, config)
     if not plan.dry_run and any(History(catalog).unrecorded()):
         logged.extend(_record(run, without_losses=True))
@@ -91,9 +90,7 @@ def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncRepo
     pruned = choose_pruned(run) if plan.prune else None
     logged.extend(_record(run, pruned=pruned or ()))
     if not plan.dry_run:
-        print_new_alerts(catalog, config, print_alerts)
-        if not config.settings.history.enabled:
-            print_alerts(catalog, _alerts_of_this_run(run))
+        alerts.print_new()
 
     run.findings_folder.tidy(pruned or [])
     run.folder.tidy(pruned or ())
@@ -180,14 +177,3 @@ def _record(
         if "missing" in entry.what
     ]
     return recorded.entries
-
-
-def _alerts_of_this_run(run: Run) -> list[LogEntry]:
-    """Return alerts for what this run changed, which is all that a mirror with no log knows."""
-    history, now = History(run.catalog), utc_now()
-    entries = (
-        entry_for(run.catalog, before, record, at=now)
-        for suffix, before in sorted(run.intake.replaced.items())
-        if (record := history.compared(suffix)._replace(entry=None)).edition
-    )
-    return [entry for entry in entries if entry.is_alert]

@@ -14,7 +14,9 @@ from ..old_data import subjects_of
 from ..protocol.documents import at, text_at
 from ..protocol.findings import Finding, about_version, findings_of
 from ..protocol.merge import NO_EVENTS
+from ..system.clock import utc_now
 from . import files
+from .differences import entries_since_noted
 from .news import correction_key, finding_key
 from .soundness import judge, read_facts
 from .tables import current_history
@@ -41,17 +43,32 @@ class _Text(NamedTuple):
     is_critical: bool = False
 
 
-def print_new_alerts(catalog: OpenCatalog, config: Config, print_alerts: PrintAlerts) -> None:
-    """Print the alerts that no run has printed yet.
+class Alerts:
+    """The alerts that no run has printed yet.
 
-    The count in `told` moves on only afterwards, so the next run makes up for one that could not
-    print.
+    A mirror that keeps no log knows only of what has changed since this was made.
     """
-    history, told = current_history(catalog), files.read_told(catalog.folder)
-    if told is None or told >= history.size or judge(read_facts(history, []), config).damage:
-        return
-    print_alerts(catalog, history.alerts_from(told))
-    files.write_told(catalog.folder, history.size)
+
+    def __init__(self, catalog: OpenCatalog, config: Config, print_alerts: PrintAlerts) -> None:
+        self._catalog = catalog
+        self._config = config
+        self._print_alerts = print_alerts
+        if not config.settings.history.enabled:
+            catalog.note_published()
+
+    def print_new(self) -> None:
+        """Print them, and only then move `told` on, so that a run that could not loses none."""
+        catalog, config = self._catalog, self._config
+        history = current_history(catalog)
+        start = files.read_told(catalog.folder)
+        if start is None or judge(read_facts(history, []), config).damage:
+            start = history.size
+        alerts = history.alerts_from(start)
+        if not config.settings.history.enabled:
+            alerts += (e for e in entries_since_noted(catalog, at=utc_now()) if e.is_alert)
+        self._print_alerts(catalog, alerts)
+        if start < history.size:
+            files.write_told(catalog.folder, history.size)
 
 
 def texts_of(catalog: Catalog, entry: LogEntry) -> AlertTexts:

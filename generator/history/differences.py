@@ -47,7 +47,7 @@ def due_entries(
         if record.suffix in going:
             continue
         if record.edition:
-            yield entry_for(catalog, state_after(record.entry), record, at=at)
+            yield _entry_for(catalog, state_after(record.entry), record, at=at)
         elif record.entry:
             yield _removal(catalog, record.entry, at=at, otherwise="missing")
     for suffix in sorted(going):
@@ -55,7 +55,15 @@ def due_entries(
             yield _removal(catalog, entry, at=at, otherwise="pruned")
 
 
-def entry_for(
+def entries_since_noted(catalog: OpenCatalog, *, at: str) -> Iterator[LogEntry]:
+    """Yield the entries that a log would get for the changes since `catalog.note_published`."""
+    history = History(catalog)
+    for suffix, file, findings in catalog.changed_since_noted():
+        before = RecordState(file.edition.key, findings) if file else None
+        yield _entry_for(catalog, before, history.compared(suffix)._replace(entry=None), at=at)
+
+
+def _entry_for(
     catalog: Catalog, before: RecordState | None, record: Compared, *, at: str
 ) -> LogEntry:
     """Return the entry for a published record, whose state was `before` if it had one."""

@@ -6,9 +6,7 @@ from pathlib import Path
 from ..catalog.queries import Choice
 from ..catalog.scan import OpenCatalog
 from ..content.editions import Edition, lost_events, lost_proofs, missing_items
-from ..format.findings_file import findings_key
 from ..format.index import ContentKey
-from ..history.news import RecordState
 from ..protocol.canonical import compact
 from ..protocol.documents import instant
 from ..protocol.identifiers import Identifier
@@ -43,8 +41,6 @@ class Intake:
         self._keyring = keyring
         self._results = results
         self._tomorrow = str(today + timedelta(days=1))
-        # Of each record that was updated or came flagged, what was held when the run began.
-        self.replaced: dict[str, RecordState | None] = {}
 
     def verify(self, data: bytes) -> Accepted:
         """Return a downloaded bundle or record. Raise BadDataError if it may not be stored."""
@@ -66,12 +62,9 @@ class Intake:
         if change is Change.UNCHANGED:
             self.warn_if_blocked(held, edition.content_key)
             return
-        before = held.winner.edition if held else None
-        if before or edition.summary.is_flagged or self.findings_folder.held(paper.arxiv_id):
-            self._note_state_before(paper.suffix)
         self.store(edition, accepted)
-        if before and missing_items(before, edition):
-            self._note_evidence(before, edition)
+        if held and missing_items(held.winner.edition, edition):
+            self._note_evidence(held.winner.edition, edition)
 
     def take_findings(self, arxiv_id: str, findings: Findings) -> None:
         """Store a paper's new separate events. Then raise BadDataError if any other was invalid."""
@@ -82,7 +75,6 @@ class Intake:
         ]
         if self.findings_folder.needs(arxiv_id, events):
             for suffix in self._catalog.suffixes_of_paper(arxiv_id):
-                self._note_state_before(suffix)
                 self._results.gained_findings(suffix)
             for path in self.findings_folder.store(arxiv_id, events):
                 self._note_repair(f"the findings of arXiv:{arxiv_id}", self._catalog.folder / path)
@@ -110,15 +102,6 @@ class Intake:
                 f"one that is held is dated in the future, {edition.built_at}. If this machine's "
                 f"clock is right, move {display_path(path)} out of the content and sync again."
             )
-
-    def _note_state_before(self, suffix: str) -> None:
-        """Remember what is held of a record that is about to change, unless this run added it."""
-        held, state = self.folder.held(suffix), None
-        if held and self._results.changes.get(suffix) is not Change.ADDED:
-            edition, arxiv_id = held.winner.edition, held.winner.edition.identity.arxiv_id
-            findings = findings_key(arxiv_id, self.findings_folder.held(arxiv_id))
-            state = RecordState(edition.key, findings)
-        self.replaced.setdefault(suffix, state)
 
     def _note_repair(self, name: str, damaged: Path) -> None:
         done = "Would repair" if self.folder.dry_run else "Repaired"
