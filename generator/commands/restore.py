@@ -7,6 +7,7 @@ published until a restore has finished.
 
 import asyncio
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -36,11 +37,10 @@ from ..remote.findings import read_mirrored_findings
 from ..remote.mirror import Mirror, document_route
 from ..remote.reader import for_each
 from ..remote.transport import Transport
-from ..sync.findings_folder import FindingsFolder
-from ..sync.folder import SyncedFolder
-from ..sync.intake import verify_download
+from ..sync.intake import Intake
+from ..sync.plan import empty_plan
 from ..sync.restoring_partners import PartnerRestorer
-from ..sync.results import WHOLE_SOURCE, Failure
+from ..sync.results import WHOLE_SOURCE, Failure, Results
 from ..system.progress import Progress
 from ..system.spool import Spool
 
@@ -82,7 +82,7 @@ def restore(
 
     async def run(location: str, key: VerifierKey | None) -> Restored:
         async with transport.open_mirror(location) as mirror:
-            return await _restore(mirror, location, key, config, progress)
+            return await _restore(mirror, location, key, config, progress, transport.clock.today())
 
     with explaining_os_errors(config.content):
         begin_restore(config.content)
@@ -98,7 +98,12 @@ def _log_key(typed: str | None, config: Config) -> VerifierKey | None:
 
 
 async def _restore(
-    mirror: Mirror, location: str, key: VerifierKey | None, config: Config, progress: Progress
+    mirror: Mirror,
+    location: str,
+    key: VerifierKey | None,
+    config: Config,
+    progress: Progress,
+    today: date,
 ) -> Restored:
     try:
         index = await mirror.index()
@@ -114,9 +119,11 @@ async def _restore(
             _begin_log(current_history(catalog), log)
         partners = PartnerRestorer(mirror, key, config)
         await partners.restore_all()
-        restorer = _RecordRestorer(location, mirror, catalog, config, progress)
+        plan = empty_plan(config)
+        intake = Intake(catalog, plan, config.keyring, Results(plan.wanted), today)
+        restorer = _RecordRestorer(location, mirror, catalog, intake, config, progress)
         failures = await restorer.restore_all(index, log)
-        restorer.folder.flush()
+        intake.folder.flush()
         if log:
             _finish_log(History(catalog), log)
         if index.checked_on and not read_checked(config.content):
@@ -224,23 +231,23 @@ def _finish_log(history: History, log: _PublishedLog) -> None:
 
 
 class _RecordRestorer:
-    """Copies the very editions that an index lists, where a sync takes only what is news."""
+    """Hands `Intake` the very editions that an index lists, where a sync takes only news."""
 
     def __init__(
         self,
         location: str,
         mirror: Mirror,
         catalog: OpenCatalog,
+        intake: Intake,
         config: Config,
         progress: Progress,
     ) -> None:
         self._location = location
         self._mirror = mirror
         self._catalog = catalog
+        self._intake = intake
         self._config = config
         self._progress = progress
-        self.folder = SyncedFolder(catalog, dry_run=False)
-        self._findings = FindingsFolder(catalog, config.keyring, dry_run=False)
         # By suffix and then by route, why the last attempt at a file failed.
         self._errors: dict[str, dict[str, SourceError]] = {}
 
@@ -268,7 +275,7 @@ class _RecordRestorer:
     async def _restore(self, entry: Entry) -> None:
         self._progress.advance()
         self._errors.pop(entry.id, None)
-        if self._catalog.denylist.naming(entry.id, entry.arxiv_id, entry.version):
+        if not self._intake.allows(entry.identity):
             return
         held = {
             file.edition.bundle_sha256: file.edition for file in self._catalog.files_of(entry.id)
@@ -281,9 +288,9 @@ class _RecordRestorer:
         for digest, route in wanted.items():
             try:
                 if not (edition := held.get(digest)):
-                    accepted = verify_download(await self._mirror.read(route), self._config.keyring)
+                    accepted = self._intake.verify(await self._mirror.read(route))
                     if (edition := edition_of(accepted)).identity.suffix == entry.id:
-                        self.folder.store(edition, accepted)
+                        self._intake.store(edition, accepted)
                 is_listed = (edition.identity.suffix, edition.bundle_sha256) == (entry.id, digest)
                 is_winner = route == document_route(entry)
                 if not is_listed or (is_winner and edition.key != entry.edition_key):
@@ -297,11 +304,12 @@ class _RecordRestorer:
 
     async def _restore_findings(self, entry: Entry) -> None:
         arxiv_id, listed = entry.arxiv_id, entry.findings_sha256
-        if listed and listed != findings_key(arxiv_id, self._findings.held(arxiv_id)).sha256:
+        held = self._intake.findings_folder.held(arxiv_id)
+        if listed and listed != findings_key(arxiv_id, held).sha256:
             keyring = self._config.keyring
             findings = await read_mirrored_findings(self._mirror, arxiv_id, listed, keyring)
-            if findings.events:
-                self._findings.store(arxiv_id, findings.events)
+            # The log names those of a denylisted version too, so they would count as lost.
+            self._intake.store_findings(arxiv_id, findings.events)
             findings.require_valid()
 
 

@@ -9,6 +9,7 @@ from ..content.editions import Edition, lost_events, lost_proofs, missing_items
 from ..format.index import ContentKey
 from ..protocol.canonical import compact
 from ..protocol.documents import instant
+from ..protocol.findings import SeparateEvent
 from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
@@ -44,7 +45,7 @@ class Intake:
 
     def verify(self, data: bytes) -> Accepted:
         """Return a downloaded bundle or record. Raise BadDataError if it may not be stored."""
-        return verify_download(data, self._keyring)
+        return storable(_verified(data, self._keyring), self._keyring)
 
     def allows(self, paper: Identity) -> bool:
         """Tell whether the filters and the denylist let a record in, and note it if they do not."""
@@ -73,11 +74,7 @@ class Intake:
             for event in findings.events
             if not self._filters.denies(Identifier(arxiv_id=arxiv_id, version=event.version))
         ]
-        if self.findings_folder.needs(arxiv_id, events):
-            for suffix in self._catalog.suffixes_of_paper(arxiv_id):
-                self._results.gained_findings(suffix)
-            for path in self.findings_folder.store(arxiv_id, events):
-                self._note_repair(f"the findings of arXiv:{arxiv_id}", self._catalog.folder / path)
+        self.store_findings(arxiv_id, events)
         self._results.routine_notes += [f"arXiv:{arxiv_id}: {text}" for text in findings.warnings]
         findings.require_valid()
 
@@ -85,6 +82,14 @@ class Intake:
         """Write an edition whether or not it is news, and warn if that repairs a damaged file."""
         for path in self.folder.store(edition, accepted):
             self._note_repair(edition.identity.pith_number, path)
+
+    def store_findings(self, arxiv_id: str, events: list[SeparateEvent]) -> None:
+        """Write a paper's separate events if any is new, whether or not they are allowed."""
+        if self.findings_folder.needs(arxiv_id, events):
+            for suffix in self._catalog.suffixes_of_paper(arxiv_id):
+                self._results.gained_findings(suffix)
+            for path in self.findings_folder.store(arxiv_id, events):
+                self._note_repair(f"the findings of arXiv:{arxiv_id}", self._catalog.folder / path)
 
     def count(self, paper: Identity, change: Change) -> None:
         """Note that a record came. One that replaces a damaged file counts as updated."""
@@ -123,11 +128,6 @@ class Intake:
             self._results.warnings.append(warning)
         else:
             self._results.routine_notes.append(f"The {edition} replaces its graph snapshot. {kept}")
-
-
-def verify_download(data: bytes, keyring: Keyring) -> Accepted:
-    """Return the bundle or record in `data`. Raise BadDataError if it may not be stored."""
-    return storable(_verified(data, keyring), keyring)
 
 
 def storable(accepted: Accepted, keyring: Keyring) -> Accepted:

@@ -198,6 +198,11 @@ def _plan_for_an_archive(options: SyncOptions, config: Config) -> Plan:
             "Nothing was fetched, since this mirror is an archive. To fetch again, remove "
             "`enabled = false` under [sync] in mirror.toml."
         )
+    return empty_plan(config)._replace(dry_run=options.dry_run)
+
+
+def empty_plan(config: Config) -> Plan:
+    """Return a plan that asks for nothing, and lets in all that is not on the denylist."""
     nothing = Wanted({})
     return Plan(
         sources=[],
@@ -210,7 +215,7 @@ def _plan_for_an_archive(options: SyncOptions, config: Config) -> Plan:
         arxiv="",
         budget=None,
         prune=False,
-        dry_run=options.dry_run,
+        dry_run=False,
         is_one_off=False,
         named=Watchlist(),
     )
