@@ -41,7 +41,7 @@ from ..site.views.rows import row_of
 from ..sync.backlog import Backlog, open_backlog
 from ..sync.fetching import fetch
 from ..sync.from_mirror import lend_catalog
-from ..sync.plan import Plan, SyncOptions, plan_sync
+from ..sync.plan import Plan, SyncOptions, plan_check
 from ..sync.results import Failure, Outcome
 from ..sync.run import Run
 from ..sync.versions import watch_every_version
@@ -117,7 +117,7 @@ def check_papers(
         raise ConfigError("Nothing to check. Name papers or a reading list.")
     _refuse_folders(items)
     config = _unfiltered(config)
-    plan = plan_sync(SyncOptions(items, sources, arxiv=arxiv, is_one_off=True), config)
+    plan = plan_check(SyncOptions(items, sources, arxiv=arxiv), config)
     with _scratch_run(plan, config, transport_of(config, clock), progress) as run:
         _fetch_every_version(run, config)
         _refuse_slips(plan.named.entries, run)

@@ -1,10 +1,8 @@
 """Taking what is new from each source, for `sync` and `check` alike."""
 
 import asyncio
-import os
 from contextlib import AsyncExitStack, suppress
 from itertools import islice
-from pathlib import Path
 
 from ..config.locations import is_url
 from ..format import routes
@@ -62,19 +60,9 @@ def _note_inputs(run: Run) -> None:
         results.routine_notes.append(f"Nothing to fetch: {reason}.")
 
 
-def _is_read_whole(source: Source, run: Run) -> bool:
-    """Tell whether a source is a folder whose every file is verified, and not read by route.
-
-    `check` wants only a few records, so it reads a built site by its index, as on the web.
-    """
-    if is_url(source.location):
-        return False
-    return not (run.plan.is_one_off and os.path.isfile(Path(source.location, routes.INDEX)))
-
-
 def _copy_folders(run: Run) -> None:
     for source in run.plan.sources:
-        if _is_read_whole(source, run):
+        if source.is_scanned:
             try:
                 copy_folder(source, run)
             except SourceError as error:
@@ -85,7 +73,7 @@ async def _fetch_from_hosts(run: Run) -> None:
     """Copy from the hosts that have an index, and then ask the others paper by paper."""
     results, pith_hosts = run.results, dict[Source, PithHost]()
     async with AsyncExitStack() as connections:
-        for source in (source for source in run.plan.sources if not _is_read_whole(source, run)):
+        for source in (source for source in run.plan.sources if not source.is_scanned):
             opened = run.transport.open(source.location, on_request=run.budget.spend)
             mirror = Mirror(await connections.enter_async_context(opened), run.transport.clock)
             try:

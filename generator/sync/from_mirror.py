@@ -155,17 +155,16 @@ async def _copy_catalog(source: Source, catalog: Catalog, run: Run) -> None:
 
     copier = _Copier(source, download, read_findings, run)
     entries, count = catalog.entries(), catalog.count()
-    if run.plan.is_one_off:
-        named = {p.suffix for item in run.plan.wanted.watched for p in named_by(catalog, item)}
+    wanted = run.plan.wanted
+    if not (source.is_kept_whole or wanted.fields):
+        named = {p.suffix for item in wanted.watched for p in named_by(catalog, item)}
         entries, count = chain.from_iterable(map(catalog.entries, sorted(named))), len(named)
     run.progress.stage(f"Syncing from {source.location}", count)
     for entry in entries:
         await copier.copy(entry)
     copier.report_failures()
-    if run.plan.is_one_off:
-        # A folder may hold the findings of a paper without the record that was asked for.
-        wanted = run.plan.wanted.arxiv_ids
-        for arxiv_id in wanted.intersection(papers_with_events(catalog.db)):
+    if run.plan.wants_findings_alone:
+        for arxiv_id in wanted.arxiv_ids.intersection(papers_with_events(catalog.db)):
             run.intake.take_findings(arxiv_id, await read_findings(arxiv_id))
 
 

@@ -74,7 +74,7 @@ class _Asker:
         run = self._run
         rounds = (
             rounds_for_every_version(run)
-            if run.plan.is_one_off
+            if run.plan.wants_every_version
             else run.schedule.rounds(run.budget)
         )
         for round_ in rounds:
@@ -186,7 +186,7 @@ class _Inquiry:
         self._intake = run.intake
         # The suffixes, or the starts of them, under which a record has come.
         self._came: set[str] = set()
-        if run.plan.is_one_off and question.identifier.arxiv_id:
+        if run.plan.wants_every_version and question.identifier.arxiv_id:
             versions = run.catalog.suffixes_of_paper(question.identifier.arxiv_id)
             self._came = run.sent_by[host.location].intersection(versions)
         self._taken: list[str] = []
@@ -202,7 +202,7 @@ class _Inquiry:
             return
         await self._refresh_held_versions()
         # Going by the resolver takes two requests, however many versions the host lacks.
-        if self._run.plan.is_one_off or not self._question.predicted:
+        if self._run.plan.wants_every_version or not self._question.predicted:
             if await self._fetch_named_record():
                 return
             found = await self._fetch_latest_predicted()
@@ -217,14 +217,11 @@ class _Inquiry:
             await self._try_other_routes(later_than=found)
 
     def paper_to_get_findings_of(self) -> str:
-        """Return the paper's arXiv id if a record of it is held now, and otherwise "".
-
-        `check` wants the findings of any paper whose id it knows.
-        """
+        """Return the paper's arXiv id if it is held now, or the plan wants findings alone."""
         for suffix in (*self._question.held, *self._taken):
             if held := self._run.folder.held(suffix):
                 return held.winner.edition.identity.arxiv_id
-        return self._identifier.arxiv_id if self._run.plan.is_one_off else ""
+        return self._identifier.arxiv_id if self._run.plan.wants_findings_alone else ""
 
     async def fetch_findings(self, arxiv_id: str) -> None:
         """Take the signed findings in a paper's integrity file. A missing file means none."""
@@ -233,7 +230,7 @@ class _Inquiry:
             findings = await self._download(routes.integrity(arxiv_id), decode)
         except MissingError:
             return
-        if self._run.plan.is_one_off:
+        if self._question.is_watched:
             self._run.unsigned_blocks.setdefault(arxiv_id, []).append(findings.unsigned_block)
         self._intake.take_findings(arxiv_id, findings)
 
@@ -303,8 +300,7 @@ class _Inquiry:
         if self._run.plan.wanted.has(paper) or paper.suffix in self._run.folder.damaged:
             self._intake.take(edition_of(accepted), accepted)
             self._taken.append(paper.suffix)
-            if self._run.plan.is_one_off:
-                self._run.sent_by[self.host.location].add(paper.suffix)
+            self._run.sent_by[self.host.location].add(paper.suffix)
         else:
             self._run.results.left_out(paper, "it is signed as a paper of another field")
 

@@ -103,7 +103,7 @@ class Harvester:
             }
             await self._list_in_turn(service, url, starts)
             await self._get_watched(service, url)
-            if self._plan.is_one_off:
+            if not self._plan.lists_watched_categories:
                 return
             # A day's changes in their categories cost fewer requests than each paper again.
             starts = {

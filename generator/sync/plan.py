@@ -1,5 +1,6 @@
 """What one run is to do, from the settings and the command line. Nothing is fetched here."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from ..config.project import Config
 from ..config.scope import Scope
 from ..content.arxiv import metadata_files
 from ..errors import ConfigError, Notice
+from ..format import routes
 from ..lists.collections import Collection, read_collections
 from ..lists.watchlist import Watchlist, read_watchlist
 from ..protocol.identifiers import ORIGIN, Identifier, Selection
@@ -92,8 +94,6 @@ class SyncOptions(NamedTuple):
     budget: int | None = None
     prune: bool = False
     dry_run: bool = False
-    # For `check`, which keeps nothing and so has no later run to prepare for.
-    is_one_off: bool = False
 
     @property
     def is_own_sync(self) -> bool:
@@ -111,6 +111,8 @@ class Source(NamedTuple):
     is_kept_whole: bool
     # It may be a host that lists nothing, if something is wanted.
     may_lack_index: bool
+    # It is a folder whose every file is verified. Any other source is read by its routes.
+    is_scanned: bool
 
 
 class Plan(NamedTuple):
@@ -131,9 +133,14 @@ class Plan(NamedTuple):
     budget: int | None
     prune: bool
     dry_run: bool
-    is_one_off: bool
     # The papers and lists on the command line.
     named: Watchlist
+    # Every version of a paper is wanted, and not only the latest and those that are held.
+    wants_every_version: bool = False
+    # A wanted paper's findings are taken even if no record of it comes.
+    wants_findings_alone: bool = False
+    # arXiv's lists of the watched papers' categories are read, which spares later runs requests.
+    lists_watched_categories: bool = True
 
 
 class _Lists(NamedTuple):
@@ -151,8 +158,31 @@ class _Lists(NamedTuple):
 
 def plan_sync(options: SyncOptions, config: Config) -> Plan:
     """Work out what one run wants, and from which sources. Raise ConfigError if that is nothing."""
-    if not (config.settings.sync.enabled or options.is_one_off):
+    if not config.settings.sync.enabled:
         return _plan_for_an_archive(options, config)
+    plan = _plan(options, config)
+    _refuse_own_content(options, config)
+    return plan
+
+
+def plan_check(options: SyncOptions, config: Config) -> Plan:
+    """Return the plan of a run that learns all about the named papers, and keeps nothing."""
+    plan = _plan(options, config)
+
+    def for_a_few_records(source: Source) -> Source:
+        # A built site is read by its index, as on the web.
+        is_scanned = source.is_scanned and not os.path.isfile(Path(source.location, routes.INDEX))
+        return source._replace(is_kept_whole=False, is_scanned=is_scanned)
+
+    return plan._replace(
+        sources=list(map(for_a_few_records, plan.sources)),
+        wants_every_version=True,
+        wants_findings_alone=True,
+        lists_watched_categories=False,
+    )
+
+
+def _plan(options: SyncOptions, config: Config) -> Plan:
     settings, arxiv = config.settings.sync, _arxiv_location(options, config)
     snapshots = [Path(arxiv)] if arxiv and not is_url(arxiv) else []
     collections = read_collections(config, snapshots)
@@ -186,7 +216,6 @@ def plan_sync(options: SyncOptions, config: Config) -> Plan:
         budget=options.budget or settings.budget,
         prune=options.prune,
         dry_run=options.dry_run,
-        is_one_off=options.is_one_off,
         named=lists.named,
     )
 
@@ -216,7 +245,6 @@ def empty_plan(config: Config) -> Plan:
         budget=None,
         prune=False,
         dry_run=False,
-        is_one_off=False,
         named=Watchlist(),
     )
 
@@ -248,6 +276,13 @@ def _require_something_to_do(
         )
 
 
+def _refuse_own_content(options: SyncOptions, config: Config) -> None:
+    settings, base = config.settings.sync, Path() if options.sources else config.project
+    for name in options.sources or (*settings.mirrors, *settings.sources):
+        if mirror_location(name, base, "The source") == str(config.content):
+            raise ConfigError(f"The source {name!r} is the content folder itself.")
+
+
 def _choose_sources(
     options: SyncOptions, config: Config, wanted: Wanted, *, is_narrowed: bool, arxiv: str
 ) -> list[Source]:
@@ -258,13 +293,12 @@ def _choose_sources(
 
     def source(name: str, base: Path, *, is_whole: bool, may_lack_index: bool = can_ask) -> Source:
         location = mirror_location(name, base, "The source")
-        if location == str(config.content) and not options.is_one_off:
-            raise ConfigError(f"The source {name!r} is the content folder itself.")
         return Source(
             location,
             is_copied_whole=is_whole and not options.identifiers,
             is_kept_whole=is_whole,
             may_lack_index=may_lack_index,
+            is_scanned=not is_url(location),
         )
 
     if options.sources:

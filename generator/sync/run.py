@@ -30,9 +30,9 @@ class Run:
     listed_by_sources: set[str] = field(default_factory=set)
     # Such sources that gave no index, and may only be out of order.
     sources_without_index: list[str] = field(default_factory=list)
-    # For `check`: the unsigned `integrity` block of each integrity file that came, by arXiv id.
+    # The unsigned `integrity` block of each watched paper's integrity files, by arXiv id.
     unsigned_blocks: dict[str, list[Any]] = field(default_factory=dict)
-    # For `check`: the suffixes of the records that each host has sent, by its location.
+    # The suffixes of the records that each host has sent, by its location.
     sent_by: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # By host too. A list may name one paper in several ways, and its findings are asked for once.
     asked_for_findings: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
