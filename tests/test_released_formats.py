@@ -8,7 +8,7 @@ import pytest
 from .support.arxiv import arxiv_service
 from .support.cases import OTHER
 from .support.history import PAPERS, audit_log, build, log_lines, seal
-from .support.project import BASE_URL, tree
+from .support.project import BASE_URL, SAMPLES, tree
 from .support.released import RELEASED, RELEASES, write_old_site
 from .support.signer import SIGNER, encoded
 
@@ -67,7 +67,7 @@ def test_its_history_opens_whole_and_can_be_continued(mirror):
 
 
 def test_its_page_is_no_fault_in_an_audit(mirror):
-    mirror.add_samples()
+    shutil.copy(next(SAMPLES.glob("*2402.13499*")), mirror.content)
     mirror.build()
     shutil.copy(RELEASED / "1.1/record-page.html", mirror.site / "pith" / ID / "index.html")
     assert mirror.report("audit", "_site")["faults"] == []

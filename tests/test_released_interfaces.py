@@ -182,7 +182,7 @@ def test_the_documented_names_of_a_template_keep_their_values(mirror):
         "root, route": f"../../ pith/{paper.suffix}/",
         "routes.BROWSE, routes.page('ID')": "browse/ pith/ID/",
         "part('_mine.html', word='given'), record.title.text": "given On τ",
-        "'<math' in record.title.html, record.abstract.text": f"True {paper.abstract}",
+        "'<math' in record.title.html, record.shown_abstract.text.text": f"True {paper.abstract}",
     }
     shown = "".join(f"<p>{{{{ [{names}] | join(' ') }}}}</p>" for names in values)
     template = (REPOSITORY / "templates/record.html").read_text(encoding="utf-8")
