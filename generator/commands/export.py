@@ -94,22 +94,15 @@ def export(config: Config, target: Path, progress: Progress) -> Exported:
 
 @contextmanager
 def _scratch_file(target: Path, progress: Progress) -> Iterator[Path]:
-    """Yield a free path on the target's disk, after removing what killed exports left there."""
-    # Release 1.2 gave each export a folder of its own.
-    for left in target.parent.glob(f"{_SCRATCH}-????????"):
-        _remove_scratch(left)
+    """Yield a free path on the target's disk, after removing what a killed export left there."""
     with locked(folder := target.parent / _SCRATCH, progress, create=True):
         (folder / "whole").unlink(missing_ok=True)
         try:
             yield folder / "whole"
         finally:
-            _remove_scratch(folder)
-
-
-def _remove_scratch(folder: Path) -> None:
-    with suppress(OSError):
-        (folder / "whole").unlink(missing_ok=True)
-        folder.rmdir()
+            with suppress(OSError):
+                (folder / "whole").unlink(missing_ok=True)
+                folder.rmdir()
 
 
 def _require_replaceable(target: Path) -> None:
