@@ -7,7 +7,6 @@ published until a restore has finished.
 
 import asyncio
 from contextlib import suppress
-from datetime import date
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..audit.log import LogError, Replay
-from ..catalog.scan import OpenCatalog, open_catalog
+from ..catalog.scan import OpenCatalog
 from ..config.locations import existing_location
 from ..config.project import Config, verifier_key
 from ..content.editions import edition_of
@@ -37,10 +36,10 @@ from ..remote.findings import read_mirrored_findings
 from ..remote.mirror import Mirror, document_route
 from ..remote.reader import for_each
 from ..remote.transport import Transport
-from ..sync.intake import Intake
 from ..sync.plan import empty_plan
 from ..sync.restoring_partners import PartnerRestorer
-from ..sync.results import WHOLE_SOURCE, Failure, Results
+from ..sync.results import WHOLE_SOURCE, Failure
+from ..sync.run import Run, open_run
 from ..system.progress import Progress
 from ..system.spool import Spool
 
@@ -82,7 +81,7 @@ def restore(
 
     async def run(location: str, key: VerifierKey | None) -> Restored:
         async with transport.open_mirror(location) as mirror:
-            return await _restore(mirror, location, key, config, progress, transport.clock.today())
+            return await _restore(mirror, location, key, config, transport, progress)
 
     with explaining_os_errors(config.content):
         begin_restore(config.content)
@@ -102,8 +101,8 @@ async def _restore(
     location: str,
     key: VerifierKey | None,
     config: Config,
+    transport: Transport,
     progress: Progress,
-    today: date,
 ) -> Restored:
     try:
         index = await mirror.index()
@@ -112,18 +111,16 @@ async def _restore(
         raise MirrorError(
             f"Nothing was restored, since {location} cannot be read as a mirror: {error}."
         ) from None
-    with open_catalog(config, progress, lock="exclusive") as catalog:
+    with open_run(empty_plan(config), config, transport, progress) as run:
+        catalog = run.catalog
         # A sync that ran meanwhile may have removed the note.
         begin_restore(config.content)
         if log:
             _begin_log(current_history(catalog), log)
         partners = PartnerRestorer(mirror, key, config)
         await partners.restore_all()
-        plan = empty_plan(config)
-        intake = Intake(catalog, plan, config.keyring, Results(plan.wanted), today)
-        restorer = _RecordRestorer(location, mirror, catalog, intake, config, progress)
-        failures = await restorer.restore_all(index, log)
-        intake.folder.flush()
+        failures = await _RecordRestorer(location, mirror, run).restore_all(index, log)
+        run.folder.flush()
         if log:
             _finish_log(History(catalog), log)
         if index.checked_on and not read_checked(config.content):
@@ -233,27 +230,17 @@ def _finish_log(history: History, log: _PublishedLog) -> None:
 class _RecordRestorer:
     """Hands `Intake` the very editions that an index lists, where a sync takes only news."""
 
-    def __init__(
-        self,
-        location: str,
-        mirror: Mirror,
-        catalog: OpenCatalog,
-        intake: Intake,
-        config: Config,
-        progress: Progress,
-    ) -> None:
+    def __init__(self, location: str, mirror: Mirror, run: Run) -> None:
         self._location = location
         self._mirror = mirror
-        self._catalog = catalog
-        self._intake = intake
-        self._config = config
-        self._progress = progress
+        self._run = run
+        self._intake = run.intake
         # By suffix and then by route, why the last attempt at a file failed.
         self._errors: dict[str, dict[str, SourceError]] = {}
 
     async def restore_all(self, index: Index, log: _PublishedLog | None) -> list[Failure]:
         """Copy every record, compare them with the log, and return what failed."""
-        self._progress.stage("Restoring records", index.records)
+        self._run.progress.stage("Restoring records", index.records)
         try:
             listing = await self._mirror.listing(index, visit=self._restore_shard)
         except (SourceError, HostDownError) as error:
@@ -269,17 +256,16 @@ class _RecordRestorer:
         ]
 
     async def _restore_shard(self, entries: list[Entry]) -> list[SourceError]:
-        await for_each(entries, self._restore, self._config.settings.sync.concurrency)
+        await for_each(entries, self._restore, self._run.config.settings.sync.concurrency)
         return [error for entry in entries for error in self._errors.get(entry.id, {}).values()]
 
     async def _restore(self, entry: Entry) -> None:
-        self._progress.advance()
+        self._run.progress.advance()
         self._errors.pop(entry.id, None)
         if not self._intake.allows(entry.identity):
             return
-        held = {
-            file.edition.bundle_sha256: file.edition for file in self._catalog.files_of(entry.id)
-        }
+        editions = (file.edition for file in self._run.catalog.files_of(entry.id))
+        held = {edition.bundle_sha256: edition for edition in editions}
         # The winner is first, so that a kill cannot leave an older edition in its place.
         wanted = {entry.bundle_sha256 or "": document_route(entry)}
         wanted |= {
@@ -304,9 +290,9 @@ class _RecordRestorer:
 
     async def _restore_findings(self, entry: Entry) -> None:
         arxiv_id, listed = entry.arxiv_id, entry.findings_sha256
-        held = self._intake.findings_folder.held(arxiv_id)
+        held = self._run.findings_folder.held(arxiv_id)
         if listed and listed != findings_key(arxiv_id, held).sha256:
-            keyring = self._config.keyring
+            keyring = self._run.config.keyring
             findings = await read_mirrored_findings(self._mirror, arxiv_id, listed, keyring)
             # The log names those of a denylisted version too, so they would count as lost.
             self._intake.store_findings(arxiv_id, findings.events)

@@ -9,17 +9,12 @@
 6. Partners come last, so that their failures hold back no record.
 """
 
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Collection
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from msgspec.structs import replace
-
-from ..catalog.scan import open_catalog
 from ..config.project import Config
-from ..errors import explaining_os_errors
 from ..format.log.entries import LogEntry, describe
 from ..history.alerts import Alerts, PrintAlerts
 from ..history.checked import note_good_sync
@@ -27,15 +22,14 @@ from ..history.recording import record_changes, require_recordable
 from ..history.tables import History
 from ..remote.transport import Transport
 from ..sync.absences import judge_absences
-from ..sync.backlog import open_backlog
 from ..sync.fetching import fetch
 from ..sync.harvest import forget_unwanted
 from ..sync.last_run import OWN_SYNC, GoodSync, remember_good_sync
-from ..sync.plan import WAY_TO_ARCHIVE, Plan, SyncOptions, plan_sync
+from ..sync.plan import WAY_TO_ARCHIVE, SyncOptions, plan_sync
 from ..sync.pruning import choose_pruned
 from ..sync.report import SyncReport
 from ..sync.results import Change
-from ..sync.run import Run
+from ..sync.run import Run, open_run
 from ..sync.witness import witness_partners
 from ..system.clock import utc_now
 from ..system.last_failure import UNFINISHED, LastFailure
@@ -55,7 +49,7 @@ def sync(
     with (
         # A command that is run in the wrong folder should leave no cache there.
         failure.noting_errors() if is_noted and config.content.is_dir() else nullcontext(),
-        _open_run(plan_sync(options, config), config, transport, progress) as run,
+        open_run(plan_sync(options, config), config, transport, progress) as run,
     ):
         if not is_noted:
             return _sync(options, run, print_alerts)
@@ -104,21 +98,6 @@ def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncRepo
 
     results.warnings += [f"A build will reject {n.path}: {n.reason}" for n in catalog.rejected()]
     return SyncReport(results, absences, pruned or [], logged, plan.dry_run, run.budget.is_spent)
-
-
-@contextmanager
-def _open_run(
-    plan: Plan, config: Config, transport: Transport, progress: Progress
-) -> Iterator[Run]:
-    """Lock the content folder, and open its catalog and backlog."""
-    with explaining_os_errors(config.content), ExitStack() as stack:
-        if plan.dry_run and not config.content.exists():
-            config = replace(config, content=Path(stack.enter_context(TemporaryDirectory())))
-        config.content.mkdir(parents=True, exist_ok=True)
-        catalog = stack.enter_context(open_catalog(config, progress, lock="exclusive"))
-        is_used = bool(plan.arxiv or plan.budget or plan.prune)
-        backlog = stack.enter_context(open_backlog(catalog, is_used=is_used, dry_run=plan.dry_run))
-        yield Run(plan, config, catalog, backlog, transport, progress)
 
 
 def _counts_for_status(options: SyncOptions, config: Config) -> bool:

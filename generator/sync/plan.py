@@ -123,18 +123,18 @@ class Plan(NamedTuple):
     # What this run or the whole config wants, which is never pruned.
     kept: Wanted
     filters: Filters
-    # Entries of reading lists that name no paper, and those that could not be read.
-    skipped: list[Notice]
-    broken: list[Notice]
-    # Why this run cannot know all that the config wants, and so must not prune.
-    reasons_not_to_prune: list[str]
-    # arXiv's service or snapshot, or "" if this run needs neither.
-    arxiv: str
-    budget: int | None
-    prune: bool
-    dry_run: bool
     # The papers and lists on the command line.
     named: Watchlist
+    # Entries of reading lists that name no paper, and those that could not be read.
+    skipped: Sequence[Notice] = ()
+    broken: Sequence[Notice] = ()
+    # Why this run cannot know all that the config wants, and so must not prune.
+    reasons_not_to_prune: Sequence[str] = ()
+    # arXiv's service or snapshot, or "" if this run needs neither.
+    arxiv: str = ""
+    budget: int | None = None
+    prune: bool = False
+    dry_run: bool = False
     # Every version of a paper is wanted, and not only the latest and those that are held.
     wants_every_version: bool = False
     # A wanted paper's findings are taken even if no record of it comes.
@@ -233,20 +233,8 @@ def _plan_for_an_archive(options: SyncOptions, config: Config) -> Plan:
 def empty_plan(config: Config) -> Plan:
     """Return a plan that asks for nothing, and lets in all that is not on the denylist."""
     nothing = Wanted({})
-    return Plan(
-        sources=[],
-        wanted=nothing,
-        kept=nothing,
-        filters=Filters(Scope.parse((), ()), config.denylist, nothing),
-        skipped=[],
-        broken=[],
-        reasons_not_to_prune=[],
-        arxiv="",
-        budget=None,
-        prune=False,
-        dry_run=False,
-        named=Watchlist(),
-    )
+    filters = Filters(Scope.parse((), ()), config.denylist, nothing)
+    return Plan(sources=[], wanted=nothing, kept=nothing, filters=filters, named=Watchlist())
 
 
 def _read_lists(

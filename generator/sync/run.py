@@ -1,14 +1,21 @@
-"""The parts of one run of `sync` or `check`, which its steps share."""
+"""The parts of one run of `sync`, `check` or `restore`, which its steps share."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..catalog.scan import OpenCatalog
+from msgspec.structs import replace
+
+from ..catalog.scan import OpenCatalog, open_catalog
 from ..config.project import Config
+from ..errors import explaining_os_errors
 from ..remote.transport import Transport
 from ..system.progress import Progress
-from .backlog import Backlog
+from .backlog import Backlog, open_backlog
 from .budget import Budget
 from .intake import Intake
 from .plan import Plan
@@ -45,3 +52,16 @@ class Run:
         self.folder = self.intake.folder
         self.findings_folder = self.intake.findings_folder
         self.schedule = Schedule(self.plan, self.catalog, self.backlog, today)
+
+
+@contextmanager
+def open_run(plan: Plan, config: Config, transport: Transport, progress: Progress) -> Iterator[Run]:
+    """Lock the content folder, and open its catalog and backlog."""
+    with explaining_os_errors(config.content), ExitStack() as stack:
+        if plan.dry_run and not config.content.exists():
+            config = replace(config, content=Path(stack.enter_context(TemporaryDirectory())))
+        config.content.mkdir(parents=True, exist_ok=True)
+        catalog = stack.enter_context(open_catalog(config, progress, lock="exclusive"))
+        is_used = bool(plan.arxiv or plan.budget or plan.prune)
+        backlog = stack.enter_context(open_backlog(catalog, is_used=is_used, dry_run=plan.dry_run))
+        yield Run(plan, config, catalog, backlog, transport, progress)
