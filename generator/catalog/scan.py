@@ -45,7 +45,7 @@ from .schema import (
 )
 
 # All the code that a verdict or a row of the catalog's database depends on.
-VERIFYING_CODE = ("protocol", "format", "content", "catalog", "history", "limits.py", "old_data.py")
+VERIFYING_CODE = ("protocol", "format", "content", "catalog", "limits.py", "old_data.py")
 VERIFYING_LIBRARIES = ("msgspec", "nacl")
 JOURNAL_REVISIONS = 100
 

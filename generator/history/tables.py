@@ -24,9 +24,12 @@ from ..format.log.entries import (
 from ..format.log.notes import Checkpoint
 from ..format.log.tiles import WIDTH, Tile
 from ..old_data import logged_evidence
-from ..system.cache import read_memo, write_memo
+from ..system.cache import code_checksum, read_memo, write_memo
 from ..system.files import display_path, stamp
 from . import files
+
+HISTORY_CODE = ("history",)
+_TABLES = ("history_files", "history", "history_tree", "unrecorded")
 
 # `history_files` has the position of each file's first entry, and the fault that ended its reading.
 # `history_tree` has the hashes above level 0. `unrecorded` has the records whose last entry is not
@@ -218,6 +221,11 @@ class History:
 def current_history(catalog: OpenCatalog, *, reread: bool = False) -> History:
     """Return the history, after reading the files that changed, or with `reread` all of them."""
     catalog.choose_again()
+    # The catalog lends its database, and knows nothing of the code that fills these tables.
+    if write_memo(catalog.db, "history code", code_checksum(HISTORY_CODE, ())):
+        for table in _TABLES:
+            catalog.db.execute(f"DROP TABLE IF EXISTS {table}")
+        reread = True
     for statement in _SCHEMA.split(";"):  # `executescript` would end the transaction.
         catalog.db.execute(statement)
     if reread:

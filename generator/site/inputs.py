@@ -27,6 +27,7 @@ RENDERING_CODE = (
     "site",
     "site/views/categories.tsv",
     "builder",
+    "history",
     "commands/build.py",
     "config/scope.py",
     "version.py",

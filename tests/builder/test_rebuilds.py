@@ -20,6 +20,7 @@ from pith_mirror.commands import build as build_command
 from pith_mirror.format import index
 from pith_mirror.format.log.notes import LogKey
 from pith_mirror.history.keys import KEY_VARIABLE
+from pith_mirror.history.tables import HISTORY_CODE
 from pith_mirror.site.families import changes as change_pages
 from pith_mirror.site.families import lookup, search
 from pith_mirror.site.inputs import RENDERING_CODE
@@ -147,7 +148,11 @@ def test_new_code_verifies_or_renders_again_only_if_it_could_change_the_result(m
 
 @pytest.mark.parametrize(
     ("module", "covered"),
-    [("history.tables", VERIFYING_CODE), ("commands.build", VERIFYING_CODE + RENDERING_CODE)],
+    [
+        ("catalog.scan", VERIFYING_CODE),
+        ("history.tables", VERIFYING_CODE + HISTORY_CODE),
+        ("commands.build", VERIFYING_CODE + RENDERING_CODE),
+    ],
 )
 def test_the_cache_knows_all_the_code_that_its_contents_depend_on(module, covered):
     script = f"import sys, pith_mirror.{module}; print(*sys.modules)"

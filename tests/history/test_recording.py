@@ -10,6 +10,7 @@ from pith_mirror.config.project import load_config
 from pith_mirror.errors import MirrorError
 from pith_mirror.history import files as history_files
 from pith_mirror.history.recording import record_changes
+from pith_mirror.system.cache import write_memo
 from pith_mirror.system.progress import Progress
 
 from ..support.history import (
@@ -245,3 +246,13 @@ def test_whole_lines_are_never_cut_off_as_half_written(mirror):
     with pytest.raises(MirrorError, match="line 1 is not an entry"):
         seal(mirror)
     assert path.read_bytes() == text.encode()
+
+
+def test_tables_that_other_code_filled_are_made_again(mirror):
+    mirror.add(SIGNER.bundle())
+    seal(mirror)
+    with open_catalog(load_config(mirror.folder), Progress(), lock=None) as catalog:
+        catalog.db.execute("ALTER TABLE history RENAME COLUMN leaf TO line")
+        write_memo(catalog.db, "history code", b"another")
+    assert mirror.report("history", "seal")["entries"] == []
+    assert mirror.report("status")["log_size"] == 1
