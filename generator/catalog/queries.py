@@ -15,7 +15,7 @@ from ..content.files import BESIDE_ITS_BUNDLE
 from ..errors import MirrorError, Notice
 from ..format.findings_file import FindingsKey
 from ..format.index import Entry, encode_shard, root_digest
-from ..format.page.summary import FindingsSummary
+from ..format.summary import FindingsSummary
 from ..protocol.arxiv import Supplement
 from ..protocol.canonical import parse_and_compact, parse_compact, sha256
 from ..protocol.events import Event

@@ -15,7 +15,7 @@ from ..content import files as content
 from ..content.editions import Edition
 from ..errors import Notice, explaining_os_errors
 from ..format.findings_file import FindingsKey, findings_key
-from ..format.page.summary import summary_of
+from ..format.summary import summary_of
 from ..protocol.arxiv import Supplement, supplement_of
 from ..protocol.canonical import sha256
 from ..protocol.documents import instant

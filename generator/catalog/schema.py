@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ..content.editions import Edition
-from ..format.page.summary import FindingsSummary
+from ..format.summary import FindingsSummary
 from ..protocol.arxiv import Supplement
 from ..protocol.events import Judgement
 from ..protocol.verdict import Identity, PaperText, Verdict

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..format.index import ContentKey, EditionKey, Entry, OlderEdition
-from ..format.page.summary import FindingsSummary, summary_of
+from ..format.summary import FindingsSummary, summary_of
 from ..protocol.canonical import digest, sha256
 from ..protocol.documents import at, instant, object_at
 from ..protocol.events import Event

@@ -9,7 +9,7 @@ from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
 from ..config.project import Config
 from ..format.log.entries import KEYS_PER_ENTRY, LogEntry
-from ..format.page.statements import fields
+from ..format.statements import fields
 from ..old_data import subjects_of
 from ..protocol.documents import at, text_at
 from ..protocol.findings import Finding, about_version, findings_of

@@ -13,7 +13,7 @@ from ..content.editions import Edition, item_of, lost_events
 from ..format.findings_file import FindingsKey, findings_key
 from ..format.index import EditionKey
 from ..format.log.entries import HASH_DIGITS, KEYS_PER_ENTRY, LogEntry
-from ..format.page.statements import ATTESTATIONS
+from ..format.statements import ATTESTATIONS
 from ..protocol.documents import instant, text_at
 from ..protocol.events import INTEGRITY, Event
 from ..protocol.findings import Finding, SeparateEvent, completed_detectors, findings_of

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...commands.check import CheckEntry, CheckFinding, OtherVersion, check_papers
 from ...format import routes
-from ...format.page.statements import fields
+from ...format.statements import fields
 from ..arguments import add_shared, config_of, repeatable
 from ..failures import print_failures
 from ..terminal import Terminal

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 
 from ...commands.list import Inventory, list_held_records
 from ...config.scope import Scope
-from ...format.page.summary import FindingsSummary, flags_of
 from ...format.row import Row
+from ...format.summary import FindingsSummary, flags_of
 from ...protocol.identifiers import SHORT_LENGTH
 from ...site.views.citation import bibliography
 from ...site.views.common import title_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...catalog.schema import Changes
 from ...format import routes
 from ...format.log.notes import parse_checkpoint
-from ...format.page.statements import moment_text
+from ...format.statements import moment_text
 from ...history.tables import History
 from ..family import Family, Files
 from ..views.common import NEVER, Link

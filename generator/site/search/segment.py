@@ -15,7 +15,7 @@ import msgspec
 from ... import limits
 from ...catalog.queries import Record
 from ...format.index import Profile
-from ...format.page.summary import flags_of
+from ...format.summary import flags_of
 from ...system.workers import batched
 from ..tex import Prose
 from ..views.common import authors_of, excerpt_of, shortened, standing_label, title_of

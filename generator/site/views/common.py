@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...catalog.queries import Record
 from ...format import routes
 from ...format.index import Profile
-from ...format.page.summary import FindingsSummary, flags_of
+from ...format.summary import FindingsSummary, flags_of
 from ...lists.collections import Collection
 from ...protocol.documents import EXCERPT_LENGTH
 from ...protocol.identifiers import ORIGIN

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...catalog.queries import Catalog
 from ...format.log.entries import LogEntry, describe, happening
-from ...format.page.statements import moment_text
+from ...format.statements import moment_text
 from ...history.alerts import texts_of
 from ...history.tables import History
 from ...protocol.identifiers import short_number

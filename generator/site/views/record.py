@@ -13,14 +13,14 @@ from ... import limits
 from ...content.editions import Edition, lost_events, lost_proofs
 from ...format import routes
 from ...format.findings_file import findings_key
-from ...format.page.statements import (
+from ...format.statements import (
     ShownIntegrity,
     Statements,
     moment_text,
     shown_integrity,
     statements_of,
 )
-from ...format.page.summary import flag_text, other_version_texts, summary_of
+from ...format.summary import flag_text, other_version_texts, summary_of
 from ...protocol.arxiv import Supplement, names_in
 from ...protocol.derived import ACTIONS
 from ...protocol.findings import SeparateEvent, about_version

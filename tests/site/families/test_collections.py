@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pith_mirror
 import pytest
-from pith_mirror.format.page.summary import FindingsSummary, flags_of
+from pith_mirror.format.summary import FindingsSummary, flags_of
 from pith_mirror.site.families import collections
 from pith_mirror.site.views import paging
 from playwright.sync_api import expect

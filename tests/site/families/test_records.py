@@ -6,7 +6,7 @@ import re
 
 import pytest
 from pith_mirror.audit.marks import read_page
-from pith_mirror.format.page.statements import fields
+from pith_mirror.format.statements import fields
 from pith_mirror.site.views.byline import signed_names_in
 
 from ...support.doctored import PAPERS, honest_project

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from ...protocol.canonical import digest
-from ...protocol.documents import text_at
-from ...protocol.findings import Integrity, SeparateEvent, about_version, findings_of, integrity_of
-from ...protocol.merge import NO_EVENTS, Merged
+from ..protocol.canonical import digest
+from ..protocol.documents import text_at
+from ..protocol.findings import Integrity, SeparateEvent, about_version, findings_of, integrity_of
+from ..protocol.merge import NO_EVENTS, Merged
 
 _REVIEW_TEXTS = (
     "pith_extraction_headline",

@@ -7,12 +7,12 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ...protocol.canonical import JsonObject
-from ...protocol.documents import at, instant, list_at, object_at, text_at
-from ...protocol.events import INTEGRITY, Event
-from ...protocol.findings import Finding, SeparateEvent, findings_of, integrity_of
-from ...protocol.merge import KNOWN_TYPES, Merged
-from ...protocol.verdict import Bundle
+from ..protocol.canonical import JsonObject
+from ..protocol.documents import at, instant, list_at, object_at, text_at
+from ..protocol.events import INTEGRITY, Event
+from ..protocol.findings import Finding, SeparateEvent, findings_of, integrity_of
+from ..protocol.merge import KNOWN_TYPES, Merged
+from ..protocol.verdict import Bundle
 
 # Rows of a label and a value.
 Fields = list[tuple[str, str]]
