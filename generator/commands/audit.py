@@ -294,7 +294,7 @@ def _by_paper(entries: Collection[Entry], counts: Counter[str]) -> Iterator[list
 def _report_marks(inspector: Inspector, report: AuditReport) -> None:
     """Say how far the pages' text was checked. If only some have marks, the others are faults."""
     if inspector.marked_pages:
-        problem = "has no marks to check it by, though other pages of this site have"
+        problem = "lacks this release's marks, though other pages of this site have them"
         report.faults += [
             Fault(route, problem, Cause.FALSE_PAGE) for route in inspector.unmarked_pages
         ]

@@ -137,7 +137,7 @@ def test_an_unmarked_page_among_marked_ones_is_a_fault(copy, attribute):
         f"_site/pith/{FULL}/index.html", copy.page(FULL).replace(' data-marks="3"', attribute)
     )
     [fault] = copy.report("audit", "_site", expect=1)["faults"]
-    assert (fault["path"], fault["problem"][:12]) == (f"pith/{FULL}/", "has no marks")
+    assert (fault["path"], fault["problem"][:5]) == (f"pith/{FULL}/", "lacks")
 
 
 def test_the_pages_of_another_release_are_not_compared_and_are_no_fault(copy):
