@@ -25,6 +25,7 @@ MARKS = 3
 # The templates that show a record's findings. Each states the number of its marks.
 _RECORD_TEMPLATES = ("record.html", "_statements.html", "_findings.html", "_separate_findings.html")
 _STATED_MARKS = re.compile(rb"\bset\s+marks\s*=\s*%d\b" % MARKS)
+_LIKE_A_COPY = re.compile(rb"\{%-?\s*(?:extends|import|macro)\b")
 _LIKE_A_LOGO = re.compile(r"(logo([-_ ]?dark)?|(fav)?icon)(\.\w+)+", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r'[^\x00-\x1f\\:*?"<>|\ud800-\udfff]+')
 
@@ -65,10 +66,13 @@ def load_theme(project: Path) -> Theme:
 
 
 def _refuse_outdated_copies(templates: dict[str, Path]) -> None:
+    sources = {
+        name: templates[name].read_bytes() for name in _RECORD_TEMPLATES if name in templates
+    }
     outdated = [
         f"{TEMPLATES}/{name}"
-        for name in _RECORD_TEMPLATES
-        if name in templates and not _STATED_MARKS.search(templates[name].read_bytes())
+        for name, source in sources.items()
+        if _LIKE_A_COPY.search(source) and not _STATED_MARKS.search(source)
     ]
     if outdated:
         raise MirrorError(
