@@ -18,6 +18,7 @@ from ..site.family import generated_folders, is_generated
 from ..site.theme import STATIC, TEMPLATES, packaged
 from ..system.cache import checksum
 from ..system.folders import walk_with_slashes
+from ..system.leftovers import is_leftover
 from .manifest import Stamped
 
 STAGING = ".pith-mirror-staging"
@@ -57,12 +58,12 @@ class Output:
             )
 
     def files(self) -> Iterator[str]:
-        """Yield every file and link, ours or not, apart from the Finder's. Folders are left out."""
+        """Yield every file and link, ours or not, apart from leftovers. Folders are left out."""
         for parent, folders, names in walk_with_slashes(self.root):
             folders[:] = [name for name in folders if name not in _NOT_CONTENTS]
             links = [name for name in folders if os.path.islink(posixpath.join(parent, name))]
             paths = (posixpath.join(parent, n).removeprefix(self.root) for n in names + links)
-            yield from filterfalse(is_finder_file, paths)
+            yield from filterfalse(is_leftover, paths)
 
     def listed_files(self) -> list[str] | None:
         """Return the paths in the site's file list, or None for a folder that no build made."""
@@ -135,12 +136,6 @@ class Output:
             # What a link keeps online must be found, so that the commit can refuse it.
             for link in filter(os.path.islink, (f"{parent}/{n}" for n in folders if into_links)):
                 yield from self._generated_in(link, into_links=False)
-
-
-def is_finder_file(path: str) -> bool:
-    """Say whether a file is one that macOS leaves in any folder that it shows or copies."""
-    name = os.path.basename(path)
-    return name == ".DS_Store" or name.startswith("._")
 
 
 def stamp_of(infos: list[os.stat_result]) -> bytes:

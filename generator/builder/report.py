@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ..catalog.queries import Totals
 from ..config.settings import HostKind
-from ..errors import MirrorError, Notice
+from ..errors import ConfigError, MirrorError, Notice
 from ..protocol.identifiers import Selection, explain_refusal, parse_identifier
 from ..protocol.verdict import Identity
 
@@ -60,6 +60,10 @@ class BuildError(MirrorError):
 
     def __reduce__(self) -> tuple[type["BuildError"], tuple[str, BuildReport]]:
         return type(self), (str(self), self.report)
+
+
+class BuildConfigError(BuildError, ConfigError):
+    """A build that found its content, and then met a wrong setting."""
 
 
 def note_unused_denylist_entries(

@@ -13,10 +13,11 @@ from ..site.inputs import SiteInputs
 from ..system.cache import checksum
 from ..system.progress import Progress
 from ..system.workers import batched, in_parallel
-from .commit import commit
+from .commit import commit, delete
 from .manifest import LastBuild, Manifest, Unit
 from .output import Output
 from .staging import Staged, Staging, staging_folder
+from .strays import own_files, record_folders, strays_in
 
 # The name of the unit that holds a family's root files.
 ROOT = "\troot"
@@ -60,8 +61,16 @@ def update_site(
         if not knows_folder:
             manifest.make_unclaimed_stale(output.generated_files())
         trees = update.render(jobs, progress)
+        # Looking for strays costs a look at each record, which a build that only adds is spared.
+        only_adds = (
+            knows_folder
+            and last.inputs == site.checksum
+            and not any(map(own_files, manifest.stale()))
+        )
+        folders = [] if only_adds else record_folders(output)
         progress.stage("Moving files into place")
         done = commit(output, trees, listed=update.listed_files(), stale=update.stale_files)
+        removed = done.removed + delete(output, strays_in(output, folders))
     manifest.record([done.file_list.written])
     manifest.finish(
         LastBuild(
@@ -72,7 +81,7 @@ def update_site(
             notes=update.notes() + done.notes,
         )
     )
-    return update.files_changed + done.file_list.changed, done.removed
+    return update.files_changed + done.file_list.changed, removed
 
 
 class Update:

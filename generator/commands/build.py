@@ -1,7 +1,8 @@
 """A build, from top to bottom: scan the content, find what changed, render that, and commit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from ..builder.manifest import open_manifest
 from ..builder.output import Output
 from ..builder.report import (
     NO_BASE_URL,
+    BuildConfigError,
     BuildError,
     BuildReport,
     Built,
@@ -35,9 +37,10 @@ from ..lists.collections import read_collections, with_waiting
 from ..protocol.identifiers import Identifier, Selection
 from ..site.inputs import KeptLog, SiteInputs
 from ..site.markdown.pages import read_pages
-from ..site.theme import load_theme
+from ..site.theme import load_theme, with_packaged_templates
 from ..site.views.common import Site
 from ..system.files import display_path
+from ..system.last_failure import UNFINISHED, Command, LastFailure
 from ..system.locks import locked
 from ..system.progress import Progress
 from ..system.workers import core_count
@@ -60,6 +63,10 @@ class Options(NamedTuple):
     floors: tuple[Floor, ...] = ()
     # The published log may be replaced by another.
     replaces_log: bool = False
+    # The suffixes of the records that are online somewhere else than in the output folder.
+    online: Collection[str] = ()
+    # The command that `status` takes for unfinished, until the caller says how it ended.
+    noted_as: Command | None = None
 
 
 def build_site(config: Config, options: Options, progress: Progress) -> BuildReport:
@@ -78,8 +85,10 @@ def built_site(config: Config, options: Options, progress: Progress) -> Iterator
         with explaining_os_errors(config.output):
             locks.enter_context(locked_inputs(config, progress, shared=True))
             output.require_ours()
+            if options.noted_as:
+                LastFailure(config.cache, options.noted_as).note(UNFINISHED)
         built = _scan(config, options, progress)
-        with _failing_with_report(built, output), explaining_os_errors(config.output):
+        with _failing_with_report(built, output, options), explaining_os_errors(config.output):
             _require_publishable(built, options)
             locks.enter_context(locked(config.output, progress, create=True))
             _refuse_to_empty(built, output, config, options)
@@ -118,15 +127,18 @@ def _scan(config: Config, options: Options, progress: Progress) -> Built:
 
 
 @contextmanager
-def _failing_with_report(built: Built, output: Output) -> Iterator[None]:
+def _failing_with_report(built: Built, output: Output, options: Options) -> Iterator[None]:
     """Turn an expected error into a BuildError that carries the report so far."""
     try:
         yield
-    except ConfigError:
-        raise
     except MirrorError as error:
-        built.report.not_withdrawn = [n for suffix, n in built.withheld if output.holds(suffix)]
-        raise BuildError(str(error), built.report) from error
+        built.report.not_withdrawn = [
+            notice
+            for suffix, notice in built.withheld
+            if output.holds(suffix) or suffix in options.online
+        ]
+        kind = BuildConfigError if isinstance(error, ConfigError) else BuildError
+        raise kind(str(error), built.report) from error
 
 
 def _require_publishable(built: Built, options: Options) -> None:
@@ -154,8 +166,37 @@ def _update_site(
 ) -> None:
     report = built.report
     report.search = options.search and _wants_search(config, report)
+    faults: list[str] = []
+    site = _read_inputs(config, built, faults, search=report.search)
+    if faults and not options.keep_going:
+        advice = "Nothing was published. Pass --keep-going to publish the rest."
+        raise MirrorError("\n".join([*sorted(faults), advice]))
+    report.notes += [f"Left out: {fault}" for fault in sorted(faults)]
+    try:
+        _write(site, report, output, config, options, progress)
+    except MirrorError as error:
+        # Only rendering shows that a template is broken. A preview keeps its last pages instead.
+        plain = with_packaged_templates(site.theme)
+        if not options.keep_going or options.preview or plain == site.theme:
+            raise
+        site = _read_inputs(config, built, [], search=report.search)
+        _write(replace(site, theme=plain), report, output, config, options, progress)
+        report.notes.append(f"Left out, with the project's other templates: {error}")
+    if not config.base_url:
+        report.note_routine(NO_BASE_URL)
+    report.notes += host_warnings(config.settings.host, report.files, report.bytes)
+
+
+def _write(
+    site: SiteInputs,
+    report: BuildReport,
+    output: Output,
+    config: Config,
+    options: Options,
+    progress: Progress,
+) -> None:
+    """Render and commit what has changed, and add the outcome to the report."""
     jobs = options.jobs or core_count() if report.records >= FEW_RECORDS else 1
-    site = _read_inputs(config, built, search=report.search)
     with closing(site), open_manifest(config.cache) as manifest:
         damaged = damaged_units(manifest, output, by_content=options.check_contents, jobs=jobs)
         report.files_written, report.files_removed = update_site(
@@ -163,9 +204,6 @@ def _update_site(
         )
         report.notes += manifest.last_build().notes
         report.files, report.bytes = manifest.totals()
-    if not config.base_url:
-        report.note_routine(NO_BASE_URL)
-    report.notes += host_warnings(config.settings.host, report.files, report.bytes)
 
 
 def output_of(config: Config) -> Output:
@@ -185,9 +223,13 @@ def _wants_search(config: Config, report: BuildReport) -> bool:
     return settings.search and 0 < report.records <= settings.search_limit
 
 
-def _read_inputs(config: Config, built: Built, *, search: bool) -> SiteInputs:
-    """Gather all that the site is made from, beside the catalog's records."""
-    settings, theme, kept = config.settings, load_theme(config.project), built.kept_checkpoint
+def _read_inputs(config: Config, built: Built, faults: list[str], *, search: bool) -> SiteInputs:
+    """Gather all that the site is made from, beside the catalog's records.
+
+    A page or a file of the theme that cannot be used is left out, and `faults` gets the reason.
+    """
+    settings, kept = config.settings, built.kept_checkpoint
+    theme = load_theme(config.project, faults)
     return SiteInputs(
         configured=Site(
             name=settings.name,
@@ -203,7 +245,7 @@ def _read_inputs(config: Config, built: Built, *, search: bool) -> SiteInputs:
             static=tuple(theme.static),
         ),
         theme=theme,
-        page_sources=read_pages(config.content / PAGES),
+        page_sources=read_pages(config.content / PAGES, faults),
         collections=with_waiting(read_collections(config), config.content),
         partners={partner: read_witnessed(config, partner) for partner in config.partners},
         kept_log=None if kept is None else KeptLog(kept, config.output),
@@ -227,11 +269,20 @@ def would_empty(
     """
     if built.totals.records:
         return False
-    lost = set(online()).difference(suffix for suffix, _ in built.withheld)
+    leaving = set(online())
+    return leaving != taken_down(leaving, built, read, denylist)
+
+
+def taken_down(
+    leaving: set[str], built: Built, read: Callable[[str], bytes], denylist: tuple[Identifier, ...]
+) -> set[str]:
+    """Return those of the suffixes leaving a site that are withheld. `read` gives its files."""
+    withheld = leaving.intersection(suffix for suffix, _ in built.withheld)
     # A denied record counts as withheld even if its file is gone. The index knows its arXiv id.
-    denied = Selection(denylist)
-    with suppress(OSError, ValueError):
-        for shard in decode_index(read(routes.INDEX)).shards if lost and denylist else ():
-            entries = decode_shard(read(shard.path), shard)
-            lost -= {e.id for e in entries if denied.naming(e.id, e.arxiv_id, e.version)}
-    return bool(lost)
+    if denylist and withheld != leaving:
+        denied = Selection(denylist)
+        with suppress(OSError, ValueError):
+            for shard in decode_index(read(routes.INDEX)).shards:
+                entries = decode_shard(read(shard.path), shard)
+                withheld |= {e.id for e in entries if denied.naming(e.id, e.arxiv_id, e.version)}
+    return withheld & leaving

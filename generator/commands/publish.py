@@ -5,21 +5,26 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from ..builder.output import Output, is_finder_file
+from ..builder.output import Output
 from ..builder.report import Built
-from ..config.project import Config
+from ..builder.strays import is_stray
+from ..config.project import Config, require_content
 from ..errors import ConfigError, MirrorError, some_of
 from ..format import routes
 from ..format.log.tiles import CHECKPOINT
 from ..history.floor import Floor, read_floor
-from ..publish.branch import Branch, scratch_repository
+from ..publish.branch import Branch
 from ..publish.listing import Listing, blob_id
+from ..publish.scratch import scratch_for
 from ..publish.target import DEFAULT_BRANCH, Target
 from ..site.family import is_generated
+from ..system.cache import make_cache
+from ..system.leftovers import is_leftover
+from ..system.locks import locked
 from ..system.progress import Progress
-from .build import would_empty
+from .build import taken_down, would_empty
 
 CNAME = "CNAME"
 
@@ -28,14 +33,17 @@ _HOST_FILES = {CNAME, routes.NOJEKYLL}
 
 
 @contextmanager
-def open_branch(target: Target, cache: Path, progress: Progress) -> Iterator[Branch]:
-    """Fetch the target branch into a scratch repository.
+def open_branch(target: Target, config: Config, progress: Progress) -> Iterator[Branch]:
+    """Fetch the target branch into a scratch repository, once any other publish has ended.
 
     This comes before the build, whose log must extend the checkpoint on the branch.
     """
-    progress.stage(f"Fetching {target.branch}")
-    with scratch_repository(target.project) as scratch:
-        yield Branch(scratch, target.address, target.branch, cache)
+    require_content(config)
+    make_cache(config.cache)
+    with locked(config.cache / "publish", progress, create=True):
+        progress.stage(f"Fetching {target.branch}")
+        with scratch_for(target) as (scratch, head):
+            yield Branch(scratch, target.address, target.branch, head, config.cache)
 
 
 def floor_of(branch: Branch, target: Target) -> tuple[Floor, ...]:
@@ -56,17 +64,17 @@ def publish(
     """Commit the built site to the branch and push it, unless that would destroy something.
 
     Returns the new commit, or None if the branch already held this site. With `replace`, files on
-    the branch that no build wrote are deleted, apart from the host's. Without `keep_history`, the
-    branch is left with a single commit.
+    the branch that no build wrote are deleted, apart from the host's. Without `keep_history`, or
+    if a record is taken down, the branch is left with a single commit.
     """
     site = config.output
     if (site / ".git").exists():
         raise ConfigError(f"{site} is a git checkout. Commit and push it yourself.")
     progress.stage(f"Publishing to {target.branch}")
     output = Output(site, project=target.project.folder, inputs=())
-    files = _regular_files(output, progress)
+    files = _regular_files(output, branch.hash_name, progress)
     foreign = set(branch.foreign_files())
-    others = {path for path in foreign if not is_finder_file(path)} - _HOST_FILES
+    others = {path for path in foreign if not _is_litter(path, branch, files)} - _HOST_FILES
     changed = list(files.differing_from(branch.files))
     not_in_site = {path for path in branch.files if path not in files}
     if built.kept_checkpoint is not None and CHECKPOINT in branch.files:
@@ -93,6 +101,10 @@ def publish(
     deleted = not_in_site - kept - (foreign & _HOST_FILES)
     if kept:
         progress.say(f"Kept on {target.branch}, though not in the site: {some_of(sorted(kept))}.")
+    leaving = {name for name in branch.suffixes() if routes.file_of(routes.page(name)) in deleted}
+    if keep_history and taken_down(leaving, built, branch.read, config.denylist):
+        progress.say(f"A record is taken down, so {target.branch} loses its earlier commits.")
+        keep_history = False
     commit = None
     if changed or deleted or (not keep_history and branch.has_earlier_commits):
         commit = branch.commit(
@@ -108,7 +120,12 @@ def publish(
     return commit
 
 
-def _regular_files(output: Output, progress: Progress) -> Listing:
+def _is_litter(path: str, branch: Branch, site: Listing) -> bool:
+    """Say whether a file that no build wrote is nobody's, and so goes from the branch."""
+    return is_leftover(path) or (branch.is_mirror and is_stray(path, site.__contains__))
+
+
+def _regular_files(output: Output, hash_name: str, progress: Progress) -> Listing:
     """Return the files to publish.
 
     Links are left out, since one may lead to something private. Raises MirrorError if that would
@@ -119,7 +136,7 @@ def _regular_files(output: Output, progress: Progress) -> Listing:
     def regular_files() -> Iterator[tuple[str, str]]:
         for path in (path for path in output.files() if ".git" not in path.split("/")):
             if stat.S_ISREG(os.lstat(output.root + path).st_mode):
-                yield path, blob_id(output.read(path))
+                yield path, blob_id(output.read(path), hash_name)
             else:
                 left_out.append(path)
 

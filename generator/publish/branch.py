@@ -7,10 +7,10 @@ listing is fetched, where the server can leave the rest out, and the cache keeps
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 
 from ..errors import MirrorError
 from ..format import routes
@@ -22,20 +22,22 @@ from ..system.files import write_atomically
 from ..system.git import Git
 from .listing import Listing
 
-# What the project's repository knows about who the operator is and how to reach the remote.
-_CARRIED_SETTINGS = r"^(user|credential|http|url)\.|^core\.sshcommand$"
 # The scratch repository's name for the remote, from which git fetches a file when it is first read.
 _REMOTE = "published"
 _ALWAYS_READ = CHECKPOINT, routes.FILE_LIST
 
 
 class Branch:
-    """A remote branch, whose last commit is brought into a scratch repository if it exists."""
+    """A remote branch, whose last commit is brought into a scratch repository if it exists.
 
-    def __init__(self, scratch: Git, address: str, name: str, cache: Path) -> None:
+    `head` is the id of that commit, or "".
+    """
+
+    def __init__(self, scratch: Git, address: str, name: str, head: str, cache: Path) -> None:
         self._git, self._address, self._reference = scratch, address, f"refs/heads/{name}"
         self._cached = cache / f"branch-{checksum(ascii((address, name))).hex()}.pack"
-        self._head = self._remote_head()
+        self._head = head
+        self.hash_name = scratch("rev-parse", "--show-object-format")
         self._is_cached = bool(self._head) and self._load_listing()
         scratch("config", f"remote.{_REMOTE}.url", address)
         scratch("config", f"remote.{_REMOTE}.promisor", "true")
@@ -142,12 +144,6 @@ class Branch:
     def _fetch(self, *options: str) -> None:
         self._git("fetch", "--quiet", "--no-tags", "--depth=1", *options, _REMOTE, self._reference)
 
-    def _remote_head(self) -> str:
-        """Return the id of the remote branch's last commit, or "" if there is no such branch."""
-        lines = self._git("ls-remote", self._address, self._reference).splitlines()
-        ids = {name: found for found, name in map(str.split, lines)}
-        return ids.get(self._reference, "")
-
     def _ids(self, *selection: str) -> Iterator[tuple[str, str]]:
         """Yield the path and id of each file of the last commit, or of what `selection` names."""
         for entry in self._git.entries("ls-tree", "-z", "-r", self._head, *selection):
@@ -163,21 +159,3 @@ def _data_command(data: bytes) -> bytes:
 def _quoted(path: str) -> bytes:
     """Quote a path for fast-import."""
     return b'"%b"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(path))
-
-
-@contextmanager
-def scratch_repository(project: Git) -> Iterator[Git]:
-    """Make a temporary bare repository with the project's identity and remote access settings."""
-    with TemporaryDirectory(prefix="pith-mirror-") as folder:
-        scratch = Git(Path(folder), GIT_DIR=folder)
-        scratch("init", "--quiet", "--bare")
-        query = "config", "--null", "--get-regexp", _CARRIED_SETTINGS
-        inherited = set(scratch.entries(*query, check=False))
-        for setting in project.entries(*query, check=False):
-            if setting not in inherited:
-                name, has_value, value = setting.partition("\n")
-                scratch("config", "--add", name, value if has_value else "true")
-        for name, default in (("user.name", "pith-mirror"), ("user.email", "")):
-            if not scratch("config", name, check=False):
-                scratch("config", name, default)
-        yield scratch

@@ -37,6 +37,7 @@ class Listing(Mapping[str, str]):
         return ((os.fsdecode(path), blob) for path, blob in rows)
 
 
-def blob_id(data: bytes) -> str:
-    """Return the id that git gives a file with these bytes."""
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+def blob_id(data: bytes, hash_name: str) -> str:
+    """Return the id of a file with these bytes, in a repository that uses this hash."""
+    blob = b"blob %d\0%b" % (len(data), data)
+    return hashlib.new(hash_name, blob, usedforsecurity=False).hexdigest()

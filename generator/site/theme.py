@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from ..errors import MirrorError
 from ..system.cache import checksum
-from ..system.folders import require_target, walk
+from ..system.files import require_readable
+from ..system.folders import noting_fault, require_target, walk
+from ..system.leftovers import is_leftover
 
 TEMPLATES = "templates"
 STATIC = "static"
@@ -44,47 +46,53 @@ def packaged(kind: str) -> Path:
     return Path(str(files(f"pith_mirror.{kind}")))
 
 
-def load_theme(project: Path) -> Theme:
-    """Return a project's theme.
+def load_theme(project: Path, faults: list[str]) -> Theme:
+    """Return a project's theme, without the files that cannot be used. `faults` gets the reasons.
 
-    Raise MirrorError for an outdated copy of a record's templates, and for a static file whose name
-    hosts may refuse.
+    Those are unreadable, outdated copies of a record's templates, or named as hosts may refuse.
     """
-    templates = _with_overrides(TEMPLATES, project)
-    static = _with_overrides(STATIC, project)
-    _refuse_outdated_copies(templates)
-    seen: dict[str, str] = {}
-    for name, path in static.items():
-        if not is_plain_name(name):
-            raise MirrorError(f"{path}: not every host can serve a file of this name. Rename it.")
-        if seen.setdefault(name.lower(), name) != name:
-            raise MirrorError(
-                f"The static files {seen[name.lower()]} and {name} differ only in letter case, "
-                "which some disks and hosts cannot tell apart. Rename one."
-            )
+    templates, static = files_in(packaged(TEMPLATES)), files_in(packaged(STATIC))
+    for name, path in files_in(project / TEMPLATES, faults).items():
+        with noting_fault(path, faults):
+            _refuse_outdated_copy(name, path.read_bytes())
+            templates[name] = path
+    by_lower_case = {name.lower(): name for name in static}
+    for name, path in files_in(project / STATIC, faults).items():
+        with noting_fault(path, faults):
+            _require_servable(name, path, by_lower_case.setdefault(name.lower(), name))
+            static[name] = path
+    return _theme_of(templates, static)
+
+
+def with_packaged_templates(theme: Theme) -> Theme:
+    """Return the theme without the project's own templates."""
+    return _theme_of(files_in(packaged(TEMPLATES)), theme.static)
+
+
+def _theme_of(templates: dict[str, Path], static: dict[str, Path]) -> Theme:
+    templates, static = dict(sorted(templates.items())), dict(sorted(static.items()))
     return Theme(templates, static, files_checksum(templates), files_checksum(static))
 
 
-def _refuse_outdated_copies(templates: dict[str, Path]) -> None:
-    sources = {
-        name: templates[name].read_bytes() for name in _RECORD_TEMPLATES if name in templates
-    }
-    outdated = [
-        f"{TEMPLATES}/{name}"
-        for name, source in sources.items()
-        if _LIKE_A_COPY.search(source) and not _STATED_MARKS.search(source)
-    ]
-    if outdated:
+def _refuse_outdated_copy(name: str, source: bytes) -> None:
+    is_copy = name in _RECORD_TEMPLATES and _LIKE_A_COPY.search(source)
+    if is_copy and not _STATED_MARKS.search(source):
         raise MirrorError(
-            f"{', '.join(outdated)}: a copy from another release would leave findings out. "
+            f"{TEMPLATES}/{name}: a copy from another release would leave findings out. "
             f"Remove it, or copy it again from {packaged(TEMPLATES)} and redo your changes."
         )
 
 
-def _with_overrides(kind: str, project: Path) -> dict[str, Path]:
-    """Return the packaged files of one kind and the project's own, which win, sorted by name."""
-    found = files_in(packaged(kind)) | files_in(project / kind)
-    return dict(sorted(found.items()))
+def _require_servable(name: str, path: Path, first_spelling: str) -> None:
+    """Raise unless a static file can be read, and every host can serve it under its name."""
+    require_readable(path)
+    if not is_plain_name(name):
+        raise MirrorError(f"{path}: not every host can serve a file of this name. Rename it.")
+    if first_spelling != name:
+        raise MirrorError(
+            f"The static files {first_spelling} and {name} differ only in letter case, "
+            "which some disks and hosts cannot tell apart. Rename one."
+        )
 
 
 def unused_files(theme: Theme) -> Iterator[str]:
@@ -132,13 +140,18 @@ def is_plain_name(name: str) -> bool:
     return _PLAIN_NAME.fullmatch(name) is not None
 
 
-def files_in(folder: Path) -> dict[str, Path]:
-    """Return the files under a folder by relative path, without clutter. It need not exist."""
-    require_target(folder)
-    if not folder.is_dir():
-        return {}
-    found = walk(folder, lambda path: is_clutter(PurePosixPath(path).name))
-    return {path: Path(entry) for path, entry in found if entry.is_file()}
+def files_in(folder: Path, faults: list[str] | None = None) -> dict[str, Path]:
+    """Return the files under a folder by relative path, in order and without clutter.
+
+    The folder need not exist. `faults` is as for `walk`.
+    """
+    files: dict[str, Path] = {}
+    with noting_fault(folder, faults):
+        require_target(folder)
+        if folder.is_dir():
+            found = walk(folder, lambda path: is_clutter(PurePosixPath(path).name), faults=faults)
+            files = {path: Path(entry) for path, entry in found if entry.is_file()}
+    return dict(sorted(files.items()))
 
 
 def files_checksum(files: dict[str, Path]) -> bytes:
@@ -146,6 +159,5 @@ def files_checksum(files: dict[str, Path]) -> bytes:
 
 
 def is_clutter(name: str) -> bool:
-    """Return whether this is a hidden file, or one that an editor or Python leaves in a folder."""
-    is_editors = name.startswith((".", "#")) or name.endswith("~")
-    return is_editors or name in ("__init__.py", "__pycache__")
+    """Return whether this is a hidden file, a leftover or a part of a Python package."""
+    return name.startswith(".") or is_leftover(name) or name in ("__init__.py", "__pycache__")

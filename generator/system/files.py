@@ -27,6 +27,11 @@ def read_text(path: Path) -> str:
     raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.")
 
 
+def require_readable(path: Path) -> None:
+    """Raise OSError unless a file can be opened."""
+    os.close(os.open(path, _READ_FLAGS))
+
+
 def read_limited(path: str | Path) -> bytes:
     """Read a regular file, but no more than one byte past the limit on a file's size."""
     descriptor = os.open(path, _READ_FLAGS)

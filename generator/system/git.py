@@ -14,10 +14,14 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJE
 
 
 class Git:
-    """Runs git in one folder, ignoring inherited variables that name another repository."""
+    """Runs git for one folder, ignoring inherited variables that name another repository.
 
-    def __init__(self, folder: Path, **variables: str) -> None:
+    It runs in that folder, unless it is given another `working_folder`.
+    """
+
+    def __init__(self, folder: Path, working_folder: Path | None = None, **variables: str) -> None:
         self.folder = folder
+        self._working_folder = working_folder or folder
         inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
         self._environment = inherited | variables
 
@@ -35,7 +39,7 @@ class Git:
         try:
             finished = subprocess.run(
                 ["git", *arguments],
-                cwd=self.folder,
+                cwd=self._working_folder,
                 env=self._environment,
                 stdin=stdin,
                 stdout=stdout or subprocess.PIPE,

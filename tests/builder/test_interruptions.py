@@ -69,6 +69,30 @@ def test_after_a_kill_at_any_step_the_next_build_equals_a_clean_one(mirror, firs
     assert (code, step > 20) == (0, True)
 
 
+KILLED_BEFORE_DELETING = """
+import os, signal, sys
+from pith_mirror.cli import main
+def kill(event, arguments):
+    if event == "os.remove" and "_site/pith/" in str(arguments):
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(kill)
+main()
+"""
+
+
+def test_status_tells_of_a_takedown_that_was_killed_and_the_next_build_finishes_it(mirror):
+    mirror.add(SIGNER.bundle(), SIGNER.bundle(OTHER))
+    mirror.build()
+    mirror.write(f"_site/pith/{OTHER.suffix}/index 2.html", "")
+    mirror.configure(f'denylist = ["{OTHER.arxiv_id}"]')
+    command = [sys.executable, "-c", KILLED_BEFORE_DELETING, "build"]
+    assert subprocess.run(command, cwd=mirror.folder).returncode == -signal.SIGKILL
+    assert "did not finish" in mirror.run("status", expect=1).stderr
+    mirror.build()
+    assert not any(OTHER.suffix in path for path in tree(mirror.site))
+    assert "All is well" in mirror.run("status").stdout
+
+
 def processes_in(folder):
     """The command line of each process that works in `folder`, by its id."""
     found = {}

@@ -11,7 +11,7 @@ from ..support.signer import SIGNER
 
 FOREIGN = (
     *("CNAME", ".git/HEAD", ".well-known/security.txt", "static/theirs.css", "about/photo.png"),
-    *(f"pith/{OTHER.suffix}/notes.txt", "browse/mine.html", "pagefind/notes.txt"),
+    *(f"pith/{PAPER.suffix}/notes.txt", "browse/mine.html", "pagefind/notes.txt"),
 )
 
 

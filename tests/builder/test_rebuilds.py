@@ -117,7 +117,9 @@ def test_a_file_swapped_between_the_passes_is_not_published(mirror, monkeypatch)
     [file] = mirror.add(SIGNER.bundle())
     real = build_command.load_theme
     swap = encoded(STRANGER.bundle())
-    monkeypatch.setattr(build_command, "load_theme", lambda p: (file.write_bytes(swap), real(p))[1])
+    monkeypatch.setattr(
+        build_command, "load_theme", lambda *a: (file.write_bytes(swap), real(*a))[1]
+    )
     with pytest.raises(pith_mirror.BuildError, match="changed after it was verified"):
         pith_mirror.build(mirror.folder, search=False)
     assert tree(mirror.site) == {}

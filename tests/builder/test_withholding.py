@@ -77,6 +77,54 @@ def test_a_failed_build_says_which_withdrawals_it_could_not_apply(mirror):
     assert "STILL ON THE SITE" in mirror.run("build", expect=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("content/pages/bad.md", b"caf\xe9"),
+        ("content/pages/status.md", "# Taken"),
+        ("content/pages/link.md", None),
+        ("static/a:b.css", ""),
+        ("templates/_colophon.html", b"caf\xe9"),
+        ("templates/page.html", "{{ nonsense }}"),
+        ("templates/record.html", '{% extends "base.html" %}'),
+    ],
+)
+def test_no_faulty_page_or_theme_file_holds_up_a_takedown(mirror, name, data):
+    mirror.add(SIGNER.bundle(), SIGNER.bundle(OTHER))
+    mirror.write("content/pages/good.md", "# Good")
+    mirror.build()
+    mirror.configure(f'denylist = ["{PAPER.arxiv_id}"]')
+    if data is None:
+        (mirror.folder / name).symlink_to("absent")
+    else:
+        mirror.write(name, data)
+    failed = mirror.build(expect=2 if "colophon" in name else 1)
+    assert len(failed["not_withdrawn"]) == 1
+    notes = mirror.build("--keep-going")["notes"]
+    assert any(note.startswith("Left out") and name.split("/")[-1] in note for note in notes)
+    assert not any(PAPER.suffix in path for path in tree(mirror.site))
+    assert "Good" in mirror.text("good/index.html")
+    assert mirror.build(expect=2 if "colophon" in name else 1)["error"] == failed["error"]
+
+
+@pytest.mark.parametrize("paper", [PAPER, Paper("hep-th/9901001")])
+def test_the_folders_of_a_withdrawn_record_go_whole(mirror, paper):
+    mirror.add(SIGNER.bundle(paper), SIGNER.bundle(OTHER))
+    mirror.build()
+    theirs = f"pith/{OTHER.suffix}/index 2.html", "pith/notes.txt", "paper/ABSTRACT.pdf"
+    strays = [f"pith/{paper.suffix}{end}" for end in ("/index 2.html", " 2.json", " 2/a/.DS_Store")]
+    strays += [f".well-known/pith/{paper.suffix}/b", f"paper/{paper.suffix[:8]}/index 2.html"]
+    for name in (*theirs, *strays, f"pith/{paper.arxiv_id}/integrity 2.json"):
+        mirror.write(f"_site/{name}", "")
+    outside = mirror.write("outside/precious", "")
+    (mirror.site / "pith" / paper.suffix / "link").symlink_to(outside.parent)
+    mirror.configure(f'denylist = ["{paper.arxiv_id}"]')
+    mirror.build()
+    mirror.build("--output", "clean")
+    assert tree(mirror.site) == tree(mirror.folder / "clean") | dict.fromkeys(theirs, b"")
+    assert outside.exists()
+
+
 def test_a_removed_record_leaves_no_trace(mirror):
     gone = Paper("1999.00009", title="Zymurgy", categories=("zz.ZZ",))
     mirror.add(SIGNER.bundle())

@@ -219,7 +219,8 @@ def test_no_link_is_followed(mirror, remote):
     assert on_branch(remote) == built
 
 
-def test_clean_waits_from_the_build_until_the_push(mirror, remote):
+@pytest.mark.parametrize("second", ["clean", "publish"])
+def test_another_command_waits_until_the_push(mirror, remote, second):
     mirror.run("build")
     mirror.write("_site/CNAME", "papers.example")
     whole, gate = in_site(mirror), mirror.folder / "gate"
@@ -231,13 +232,13 @@ def test_clean_waits_from_the_build_until_the_push(mirror, remote):
     environment = os.environ | {"PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
     with mirror.start("publish", env=environment) as publishing:
         eventually(gate.with_suffix(".reached").exists)
-        with mirror.start("clean") as cleaning:
-            first_line = cleaning.stderr.readline()
+        with mirror.start(second) as waiting:
+            first_line = waiting.stderr.readline()
             gate.write_text("")
-            assert (publishing.wait(), cleaning.wait()) == (0, 0)
+            assert (publishing.wait(), waiting.wait()) == (0, 0)
     assert "Waiting" in first_line
     assert on_branch(remote) == whole
-    assert not mirror.site.joinpath("index.html").exists()
+    assert mirror.site.joinpath("index.html").exists() == (second == "publish")
 
 
 def test_an_old_takedown_does_not_empty_the_branch_but_a_new_one_does(mirror, remote):
@@ -254,11 +255,11 @@ def test_an_old_takedown_does_not_empty_the_branch_but_a_new_one_does(mirror, re
     assert not any(PAPER.suffix in path for path in on_branch(remote))
 
 
-def test_the_finders_files_are_not_pushed_and_those_on_the_branch_go(mirror, remote):
+def test_leftovers_are_not_pushed_and_those_on_the_branch_go(mirror, remote):
     start_branch(remote, [".DS_Store", "pith/._index.html"])
     mirror.run("build")
     built = in_site(mirror)
-    for name in (".DS_Store", "static/.DS_Store", "._index.html"):
+    for name in (".DS_Store", "static/Thumbs.db", "index.html.bak"):
         mirror.write(f"_site/{name}", "")
     assert "Kept" not in mirror.run("publish").stderr
     assert on_branch(remote) == built
@@ -303,16 +304,54 @@ def test_a_server_that_filters_and_sends_no_single_file_is_fetched_whole(
     assert on_branch(remote) == in_site(mirror)
 
 
-def test_no_history_leaves_one_commit_and_no_page_that_was_taken_down(mirror, remote):
+@pytest.mark.parametrize("has_file", [True, False])
+def test_a_takedown_leaves_no_trace_in_any_commit_and_other_files_stay(mirror, remote, has_file):
     start_branch(remote, ["CNAME", "slides/talk.pdf"])
-    mirror.add(SIGNER.bundle(OTHER))
+    [file] = mirror.add(SIGNER.bundle(OTHER))
+    mirror.run("build")
+    mirror.write(f"_site/pith/{OTHER.suffix}/index 2.html", "")
     mirror.run("publish")
-    mirror.configure(f'denylist = ["{OTHER.suffix}"]')
+    shutil.rmtree(mirror.site)
+    mirror.configure(f'denylist = ["{OTHER.arxiv_id}"]')
+    if has_file:
+        mirror.write("content/pages/bad.md", b"\xff")
+        assert "STILL ON THE SITE" in mirror.run("publish", expect=1).stderr
+    else:
+        file.unlink()
+    mirror.run("publish", "--keep-going")
+    assert OTHER.suffix not in git(remote, "rev-list", "--objects", "gh-pages")
+    assert on_branch(remote) == {*in_site(mirror), "CNAME", "slides/talk.pdf"}
+    mirror.add(SIGNER.bundle(TWINS[0]))
+    mirror.run("publish", "--keep-going")
+    assert git(remote, "rev-list", "--count", "gh-pages") == "2\n"
+
+
+@pytest.mark.parametrize("hash_name", ["sha1", "sha256"])
+def test_either_hash_works_where_git_defaults_to_sha256(mirror, remote, monkeypatch, hash_name):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    git(remote.parent, "init", "-q", "--bare", f"--object-format={hash_name}", "empty.git")
+    empty = remote.with_name("empty.git")
+    mirror.run("publish", "--remote", empty)
+    assert "up to date" in mirror.run("publish", "--remote", empty).stdout
+    shutil.rmtree(mirror.cache)
+    mirror.add(SIGNER.bundle(OTHER))
+    mirror.run("publish", "--remote", empty)
+    assert on_branch(empty) == in_site(mirror)
+
+
+def test_a_relative_ssh_command_starts_from_the_project(mirror, remote):
+    # It stands for ssh, and runs here what the server would.
+    mirror.write("keys/ssh", '#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n').chmod(0o755)
+    git(mirror.folder, "config", "core.sshCommand", "keys/ssh -i keys/deploy")
+    mirror.run("publish", "--remote", f"localhost:{remote}")
+    assert on_branch(remote) == in_site(mirror)
+
+
+def test_no_history_leaves_one_commit_with_the_same_files(mirror, remote):
+    start_branch(remote, ["CNAME", "slides/talk.pdf"])
     mirror.run("publish")
     files = git(remote, "rev-parse", "gh-pages^{tree}")
-    assert OTHER.suffix in git(remote, "rev-list", "--objects", "gh-pages")
     assert "Published" in mirror.run("publish", "--no-history").stdout
-    assert OTHER.suffix not in git(remote, "rev-list", "--objects", "gh-pages")
     assert git(remote, "log", "--format=%T %cn", "gh-pages") == f"{files.strip()} Test operator\n"
     assert "up to date" in mirror.run("publish", "--no-history").stdout
     mirror.add(SIGNER.bundle(TWINS[0]))

@@ -33,6 +33,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
         keep_going=arguments.keep_going,
         search=not arguments.no_search,
         jobs=arguments.jobs,
+        noted_as="build",
         floors=tuple(Floor(read_saved_checkpoint(path), f"in {path}") for path in floors),
     )
     config = config_of(arguments)

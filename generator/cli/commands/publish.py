@@ -35,12 +35,14 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
 def _publish(config: Config, arguments: Namespace, terminal: Terminal) -> None:
     branch = arguments.branch
     target = find_target(config.project, config.content, remote=arguments.remote, branch=branch)
-    with open_branch(target, config.cache, terminal) as published:
+    with open_branch(target, config, terminal) as published:
         options = Options(
             keep_going=arguments.keep_going,
             check_contents=True,
             floors=floor_of(published, target),
             replaces_log=arguments.replace,
+            online=published.suffixes(),
+            noted_as="publish",
         )
         with reported_build(config, options, terminal) as built:
             commit = publish(

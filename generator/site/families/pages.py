@@ -9,9 +9,6 @@ from ..family import Family, Files
 from ..markdown.links import LinkChecker, destination, references_in
 from ..theme import unused_files, unused_logos
 
-# Any other file goes online only if a page links to it, since it may be a private draft.
-ALWAYS_PUBLISHED = (".avif", ".gif", ".jpeg", ".jpg", ".pdf", ".png", ".svg", ".webp")
-
 
 class Pages(Family):
     """The operator's pages, their attachments and the theme's static files, as one unit."""
@@ -37,7 +34,8 @@ class Pages(Family):
             yield routes.STATIC + name, path.read_bytes()
 
     def notes(self, exists: Callable[[str], bool]) -> list[str]:
-        links = LinkChecker(self.site.pages, self.site.values.base_url, exists)
+        drafts = self.site.page_sources.draft_routes().values()
+        links = LinkChecker(self.site.pages, drafts, self.site.values.base_url, exists)
         notes = [*self._page_notes(links), *self._base_template_notes(links)]
         notes += unused_files(self.site.theme)
         notes += unused_logos(self.site.theme, self.site.page_sources.texts.values())
@@ -45,12 +43,14 @@ class Pages(Family):
         return [n.encode(errors="surrogateescape").decode(errors="backslashreplace") for n in notes]
 
     def _page_notes(self, links: LinkChecker) -> Iterator[str]:
-        """Yield a note for each problem in a page, and for each attachment that is left out."""
+        """Yield a note for each problem in a page, and for each file left out by surprise."""
         for page in self.site.pages:
             for problem in (*page.problems, *links.problems(page.references, page.route)):
                 yield f"pages/{page.name}: {problem}"
-        for name in self.site.page_sources.attachments:
-            if reason := self._reason_to_leave_out(name):
+        sources = self.site.page_sources
+        reasons = {name: self._reason_to_leave_out(name) for name in sources.attachments}
+        for name, reason in (reasons | sources.drafts).items():
+            if reason:
                 yield f"pages/{name} is not published: {reason}"
 
     def _base_template_notes(self, links: LinkChecker) -> Iterator[str]:
@@ -66,9 +66,9 @@ class Pages(Family):
         """Return why an attachment is not published, or "" if it is."""
         if name not in self._routes:
             return "its address is taken, or not every host can serve it. Rename it."
-        if name.lower().endswith(ALWAYS_PUBLISHED) or self._routes[name] in self._linked:
+        if self._routes[name] in self._linked:
             return ""
-        return "no page links to it. If it is meant as a page, its name must end in .md."
+        return "no published page links to it. If it is meant as a page, its name must end in .md."
 
     @cached_property
     def _routes(self) -> dict[str, str]:
@@ -76,7 +76,7 @@ class Pages(Family):
 
     @cached_property
     def _linked(self) -> set[str]:
-        """The routes that any of the operator's pages links to."""
+        """The routes that a published page links to."""
         found = (
             destination(reference, page.route, self.site.values.base_url)
             for page in self.site.pages

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from ...errors import MirrorError
 from ...format import routes
+from ...protocol.canonical import sha256
 from ..theme import is_plain_name
 
 PAGE_ENDING = ".md"
@@ -22,16 +23,18 @@ _ROOT_FILES = (
 )
 
 
-def page_routes(names: Iterable[str]) -> dict[str, str]:
-    """Return each page's route by its file's name. Raise MirrorError if a route is taken."""
-    by_route: dict[str, str] = {}
-    for name in names:
-        route = _route(name)
-        if route.partition("/")[0] in routes.RESERVED_NAMES:
-            raise MirrorError(f"pages/{name}: the mirror itself uses /{route}. Rename the page.")
-        if by_route.setdefault(route, name) != name:
-            raise MirrorError(f"pages/{by_route[route]} and {name} are both /{route}. Rename one.")
-    return {name: route for route, name in sorted(by_route.items())}
+def page_route(name: str) -> str:
+    """Return the route that a page's file name gives."""
+    return "".join(f"{_slug(part) or _hashed(part)}/" for part in name_parts(name))
+
+
+def claim_route(name: str, claimed: dict[str, str]) -> None:
+    """Enter a page's name in `claimed` under its route. Raise MirrorError if that is taken."""
+    route = page_route(name)
+    if route.partition("/")[0] in routes.RESERVED_NAMES:
+        raise MirrorError(f"pages/{name}: the mirror itself uses /{route}. Rename the page.")
+    if claimed.setdefault(route, name) != name:
+        raise MirrorError(f"pages/{claimed[route]} and {name} are both /{route}. Rename one.")
 
 
 def attachment_routes(names: Iterable[str], pages: Iterable[str]) -> dict[str, str]:
@@ -63,11 +66,10 @@ def name_parts(name: str) -> list[str]:
     return parts[:-1] if parts[-1].lower() == "index" else parts
 
 
-def _route(name: str) -> str:
-    slugs = list(map(_slug, name_parts(name)))
-    if not all(slugs):
-        raise MirrorError(f"pages/{name}: an address needs a Latin letter or a digit. Rename it.")
-    return "".join(f"{slug}/" for slug in slugs)
+def _hashed(text: str) -> str:
+    """Make a slug for a name with no Latin letter or digit, the same on every kind of disk."""
+    spelling = unicodedata.normalize("NFC", text).lower().encode(errors="surrogateescape")
+    return f"page-{sha256(spelling)[:8]}"
 
 
 def _slug(text: str) -> str:

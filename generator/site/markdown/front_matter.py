@@ -1,4 +1,4 @@
-"""Reading a page's front matter, which sets its title and its position in the navigation."""
+"""Reading a page's front matter, which sets its title and its place, or marks it as a draft."""
 
 import math
 import re
@@ -16,6 +16,7 @@ _BLOCK = re.compile(
     re.VERBOSE,
 )
 _BOOLEAN_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+_DRAFT_SETTING = re.compile(r"\b(draft|published)\W*[:=]", re.IGNORECASE)
 
 
 class PageSettings(msgspec.Struct, frozen=True):
@@ -24,6 +25,20 @@ class PageSettings(msgspec.Struct, frozen=True):
     title: str = ""
     order: float = math.inf
     nav: bool = True
+    draft: bool = False
+    published: bool = True
+
+
+def is_draft(text: str) -> bool:
+    """Say whether a page's front matter keeps it off the site.
+
+    Raise ValueError, with advice, if it may be meant to and cannot be read.
+    """
+    block = _BLOCK.match(text)
+    if not block or not _DRAFT_SETTING.search(block["settings"]):
+        return False
+    settings, _ = _read_settings(block)
+    return settings.draft or not settings.published
 
 
 def split_front_matter(text: str) -> tuple[PageSettings, str, list[str]]:
@@ -35,18 +50,26 @@ def split_front_matter(text: str) -> tuple[PageSettings, str, list[str]]:
     if not (block := _BLOCK.match(text)):
         return PageSettings(), text, []
     try:
-        parse = _parse_yaml if block["fence"] == "---" else tomllib.loads
-        typed = parse(block["settings"])
-        values = {name.lower(): value for name, value in typed.items() if value != ""}
-        nav = values.get("nav", True)
-        values["nav"] = _BOOLEAN_WORDS.get(str(nav).lower(), nav)
-        settings = msgspec.convert(values, PageSettings, strict=False)
-    except (ValueError, RecursionError) as error:
+        settings, unknown = _read_settings(block)
+    except ValueError as error:
         return PageSettings(), text, [f"its front matter is shown as text: {error}."]
-    problems = []
-    if unknown := ", ".join(name for name in values if name not in settings.__struct_fields__):
-        problems.append(f"its front matter can set title, order and nav, but not {unknown}.")
+    known = ", ".join(settings.__struct_fields__)
+    problems = [f"its front matter can set {known}, but not {unknown}."] if unknown else []
     return settings, text[block.end() :], problems
+
+
+def _read_settings(block: re.Match[str]) -> tuple[PageSettings, str]:
+    """Return a block's settings, and the names in it that are none. Or raise ValueError."""
+    parse = _parse_yaml if block["fence"] == "---" else tomllib.loads
+    try:
+        typed = parse(block["settings"])
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    values = {name.lower(): value for name, value in typed.items() if value != ""}
+    for name in {"nav", "draft", "published"} & values.keys():
+        values[name] = _BOOLEAN_WORDS.get(str(values[name]).lower(), values[name])
+    settings = msgspec.convert(values, PageSettings, strict=False)
+    return settings, ", ".join(name for name in values if name not in settings.__struct_fields__)
 
 
 def _parse_yaml(text: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
@@ -40,10 +40,16 @@ def references_in(markup: str) -> list[Reference]:
 
 
 class LinkChecker:
-    """Checks links against the built site. `exists` tells whether the site has a file."""
+    """Checks links against the built site.
 
-    def __init__(self, pages: list[Page], base_url: str, exists: Callable[[str], bool]) -> None:
+    `drafts` has the routes of the drafts, and `exists` tells whether the site has a file.
+    """
+
+    def __init__(
+        self, pages: list[Page], drafts: Iterable[str], base_url: str, exists: Callable[[str], bool]
+    ) -> None:
         self._ids = {routes.file_of(page.route): page.ids for page in pages}
+        self._drafts = set(map(routes.file_of, drafts))
         self._base_url = base_url
         self._exists = exists
 
@@ -61,7 +67,8 @@ class LinkChecker:
         # Hosts add the closing slash to a folder's address.
         files = routes.file_of(found.route), routes.file_of(f"{found.route}/")
         if not (file := next(filter(self._exists, files), None)):
-            return "leads nowhere"
+            is_draft = self._drafts.intersection(files)
+            return "leads to a draft, which is not published" if is_draft else "leads nowhere"
         if file in self._ids and found.fragment not in ("", "top", *self._ids[file]):
             return "names a heading that its page lacks"
         return ""

@@ -13,15 +13,18 @@ from urllib.parse import quote, unquote
 from markupsafe import Markup
 
 from ...format import routes
-from ...system.files import read_text, stamp
+from ...system.files import read_text, require_readable, stamp
+from ...system.folders import noting_fault
 from ..theme import files_in
 from ..views.common import Link
-from .addresses import PAGE_ENDING, attachment_routes, name_parts, page_routes
-from .front_matter import PageSettings, split_front_matter
+from .addresses import PAGE_ENDING, attachment_routes, claim_route, name_parts, page_route
+from .front_matter import PageSettings, is_draft, split_front_matter
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
+# Nothing in a folder of this name is published.
+DRAFTS = "_drafts"
 # The ids of the templates that frame a page, which no heading may take.
 TEMPLATE_IDS = ("main", "q")
 # A cell this short is a date or a code, which must not break at a hyphen or a space.
@@ -41,11 +44,17 @@ class PageSources(NamedTuple):
 
     texts: dict[str, str]
     attachments: dict[str, Attachment]
+    # Each draft, with a note if it is only taken for one.
+    drafts: dict[str, str]
 
     def routes(self) -> dict[str, str]:
         """Return the route of each page and attachment that can have one, by its file's name."""
-        pages = page_routes(self.texts)
+        pages = {name: page_route(name) for name in sorted(self.texts, key=page_route)}
         return pages | attachment_routes(self.attachments, pages.values())
+
+    def draft_routes(self) -> dict[str, str]:
+        """Return the route that a link to each draft gets, by its file's name."""
+        return {name: page_route(name) if _is_page(name) else name for name in self.drafts}
 
 
 class Reference(NamedTuple):
@@ -70,19 +79,39 @@ class Page(NamedTuple):
     problems: list[str]
 
 
-def read_pages(folder: Path) -> PageSources:
-    sources = PageSources({}, {})
-    for name, path in sorted(files_in(folder).items()):
-        if name.lower().endswith(PAGE_ENDING):
-            sources.texts[name] = read_text(path)
-        else:
-            sources.attachments[name] = Attachment(path, stamp(path))
+def read_pages(folder: Path, faults: list[str]) -> PageSources:
+    """Read the pages folder, without the files that cannot be used. `faults` gets the reasons."""
+    sources, claimed = PageSources({}, {}, {}), dict[str, str]()
+    for name, path in files_in(folder, faults).items():
+        with noting_fault(path, faults):
+            if DRAFTS in name.lower().split("/"):
+                sources.drafts[name] = ""
+            elif not _is_page(name):
+                require_readable(path)
+                sources.attachments[name] = Attachment(path, stamp(path))
+            elif (note := _draft_note(text := read_text(path))) is not None:
+                sources.drafts[name] = note
+            else:
+                claim_route(name, claimed)
+                sources.texts[name] = text
     return sources
+
+
+def _is_page(name: str) -> bool:
+    return name.lower().endswith(PAGE_ENDING)
+
+
+def _draft_note(text: str) -> str | None:
+    """Return None for a page to publish, "" for a draft, and a note for what may be a draft."""
+    try:
+        return "" if is_draft(text) else None
+    except ValueError as error:
+        return f"it may be a draft, and its front matter cannot be read: {error}."
 
 
 def render_pages(sources: PageSources) -> list[Page]:
     by_name = sources.routes()
-    targets = {_composed(name): route for name, route in by_name.items()}
+    targets = {_composed(name): route for name, route in (sources.draft_routes() | by_name).items()}
     return [
         _render(name, route, sources.texts[name], targets)
         for name, route in by_name.items()

@@ -28,7 +28,7 @@ GUIDE = f"""# Guide
 
 
 def rendered(name, text):
-    [page] = render_pages(PageSources({name: text}, {}))
+    [page] = render_pages(PageSources({name: text}, {}, {}))
     return page
 
 
@@ -45,7 +45,6 @@ def themed(tmp_path_factory):
         "content/pages/Our Help/Gro\u0308ße 1.svg": IMAGE.format(70),
         "content/pages/Our Help/data.csv": "a,b",
         "content/pages/rules.pdf": "%PDF",
-        "content/pages/unlinked.PNG": "an image",
         "static/logo.svg": IMAGE.format(50),
         "static/logo-dark.svg": IMAGE.format(60),
         "static/custom.css": "@media (prefers-color-scheme: dark) { :root { --paper: #010203 } }",
@@ -61,6 +60,8 @@ def themed(tmp_path_factory):
     [
         ("Größe.md", "Text", "groe/", "Größe"),
         ("our_FAQ/index.md", "Text\n\n## A section", "our-faq/", "Our FAQ"),
+        ("Мой сайт.md", "", "page-08061e55/", "Мой сайт"),
+        ("мои\u0306 сайт.md", "", "page-08061e55/", "Мой сайт"),
         ("caf\udce9.md", "", "caf/", "Caf\ufffd"),
         ("a.md", "\n## Opening hours\n\n## Closing", "a/", "Opening hours"),
         ("a.md", "## Before\n\n# The `real` one", "a/", "The real one"),
@@ -100,7 +101,7 @@ def test_what_is_not_front_matter_is_explained_and_not_lost(text, problem, shown
 def test_front_matter_orders_the_navigation_or_keeps_a_page_out():
     settings = {"a": "title: A", "b": "order: 10", "c": "order: 9", "d": "nav: No", "e": "nav: yes"}
     texts = {f"{name}.md": f"---\n{line}\n---\n" for name, line in settings.items()}
-    links = navigation(render_pages(PageSources(texts, {})))
+    links = navigation(render_pages(PageSources(texts, {}, {})))
     assert [link.label for link in links] == ["C", "B", "A", "E"]
 
 
@@ -172,7 +173,6 @@ def test_each_heading_has_an_id_of_its_own():
 
 def test_attachments_are_published_and_every_link_holds(themed, page):
     assert themed.notes == []
-    assert themed.text("unlinked.PNG") == "an image"
     page.goto(f"{themed.host.url}our-help/guide/")
     assert page.get_by_alt_text("A plan").evaluate("image => image.naturalWidth") == 70
     links = page.locator("main a").evaluate_all("links => links.map(link => link.href)")
@@ -206,8 +206,40 @@ def test_a_logo_and_colours_need_no_template(themed, page, scheme, logo, paper):
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == paper
 
 
+def test_drafts_leftovers_and_unlinked_files_stay_off_the_site(mirror):
+    mirror.write(
+        "content/pages/about.md", "---\ndraft: no\n---\n[a](plan.md) [b](/plan/) [c](_drafts/c.md)"
+    )
+    mirror.build()
+    before = tree(mirror.site)
+    drafts = {
+        "plan.md": "---\ndraft: true\n---\n[The report](report.pdf)",
+        "status.md": "\ufeff--- \r\n  Published: No\r\n---\r\n",
+        "toml.md": "+++\ndraft = true\n+++\n",
+        "unsure.md": "---\ntitle: A: B\ndraft: true\n---\n",
+        "_drafts/c.md": b"\xff",
+        "help/_Drafts/d.png": "",
+        "report.pdf": "%PDF",
+    }
+    for name, data in drafts.items():
+        mirror.write(f"content/pages/{name}", data)
+    leftovers = ["~$about.md", "Icon\r", "THUMBS.DB", "a.css.bak", "__MACOSX/a.md"]
+    leftovers += ["about (A's conflicted copy 2026-01-01).md", "a.sync-conflict-20260101-1-A.md"]
+    for folder in ("content/pages", "static", "templates"):
+        for name in leftovers:
+            mirror.write(f"{folder}/{name}", b"\xff\0")
+    *links, report, unsure = mirror.build()["notes"][:-1]
+    assert ["leads to a draft" in note for note in links] == [True] * 3
+    assert report.startswith("pages/report.pdf is not published: no published page links")
+    assert unsure.startswith("pages/unsure.md is not published: it may be a draft")
+    after = tree(mirror.site)
+    assert after.keys() == before.keys()
+    assert [name for name in after if after[name] != before[name]] == ["about/index.html"]
+
+
 def test_an_attachment_follows_its_file(mirror):
     attachment = mirror.write("content/pages/a/b.pdf", "first")
+    mirror.write("content/pages/index.md", "[b](a/b.pdf)")
     mirror.build()
     before = attachment.stat()
     attachment.write_text("other")
@@ -220,7 +252,7 @@ def test_an_attachment_follows_its_file(mirror):
 
 
 def test_an_attachment_takes_no_address_of_another_file(mirror):
-    mirror.write("content/pages/about.md", "# About")
+    mirror.write("content/pages/about.md", "# About\n![](A.png)")
     mirror.write("content/pages/A.png", "first")
     assert notes(mirror) == []
     before = tree(mirror.site)
