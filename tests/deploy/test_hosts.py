@@ -10,6 +10,7 @@ from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import pytest
+from pith_mirror.system.leftovers import LEFTOVERS
 
 from ..support.cases import PAPER
 from ..support.project import REPOSITORY, Project, eventually, free_port, is_listening, tool, tree
@@ -45,6 +46,7 @@ def full(tmp_path_factory):
     project.add(SIGNER.bundle())
     project.add_samples()
     project.write("content/pages/rules.pdf", "%PDF")
+    project.write("content/pages/index.md", "[Rules](rules.pdf)")
     key = project.run("history", "keygen", "log.key", "--origin", "mirror.example").stdout.strip()
     project.configure('history.key = "log.key"\n[[collection]]\nname = "Ours"\nyears = [2024]')
     project.run("history", "seal")
@@ -114,13 +116,16 @@ def test_the_s3_recipe_uploads_by_checksum_then_the_index_then_deletes(mirror, f
     environment |= {"PATH": f"{os.path.dirname(rclone)}:/usr/bin:/bin", "RCLONE_VERBOSE": "1"}
     environment["RCLONE_CONFIG"] = str(mirror.write("rclone.conf", ""))
 
-    def upload():
+    def upload(expect=0):
         for path in mirror.site.rglob("*"):
             os.utime(path, (0, 0))
         command = [REPOSITORY / "deploy/s3.sh", mirror.site, "local3:bucket"]
         log = subprocess.run(command, env=environment, capture_output=True, text=True)
-        assert log.returncode == 0, log.stderr
+        assert log.returncode == expect, log.stderr
         return re.findall(r"INFO\s*: (\S+): (Copied|Deleted)", log.stderr)
+
+    def change_bucket(action, name):
+        subprocess.run([rclone, action, f"local3:bucket/{name}"], env=environment, check=True)
 
     serve = [
         rclone,
@@ -132,7 +137,20 @@ def test_the_s3_recipe_uploads_by_checksum_then_the_index_then_deletes(mirror, f
     ]
     with running(serve, port):
         shutil.copytree(full.site, mirror.site)
-        order = [name for name, _ in upload()]
+        names = [pattern.replace("*", "x").swapcase() for pattern in LEFTOVERS]
+        names = [f"{folder}/{name}" for folder in ("static", "mirror/shards") for name in names]
+        names += ["__MACOSX/a/b.bib", ".git/config", ".pith-mirror-staging/units/index.html"]
+        left = [mirror.write(f"_site/{name}", "") for name in names]
+        change_bucket("touch", "thesis.pdf")
+        assert upload(expect=2) == []
+        change_bucket("deletefile", "thesis.pdf")
+        order = [name for name, action in upload() if action == "Copied"]
+        assert set(order) == set(tree(full.site))
+        change_bucket("touch", ".DS_Store")
+        for path in left:
+            path.unlink()
+        for folder in ("__MACOSX", ".git"):
+            shutil.rmtree(mirror.site / folder)
         assert order[-3:] == [
             "search/data/index.json",
             "mirror/log/checkpoint",
@@ -152,6 +170,13 @@ def test_the_s3_recipe_uploads_by_checksum_then_the_index_then_deletes(mirror, f
     assert {action for _, action in steps[turn + 1 :]} == {"Deleted"}
     assert {n: d for n, d in tree(store / "bucket").items() if d is not None} == tree(mirror.site)
     assert mirror.report("audit", store / "bucket")["checked"] == 1
+
+
+def test_the_s3_recipe_has_the_programs_list_of_leftovers():
+    script = (REPOSITORY / "deploy/s3.sh").read_text(encoding="utf-8")
+    listed = "".join(re.findall("(?m)^leftovers=.*'(.*)'", script))
+    # rclone shows a control character in a name as its symbol.
+    assert tuple(listed.replace("[\\r␍]", "\r").split(",")) == LEFTOVERS
 
 
 def test_the_headers_file_sets_each_header_by_one_rule(full):
