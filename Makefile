@@ -5,6 +5,8 @@ MIRROR := .venv/bin/pith-mirror
 # An empty OUTPUT is passed on too, and refused.
 base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
 output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
+configured_output = .venv/bin/python -c \
+  'from pith_mirror.config.project import load_config; print(load_config().output)'
 # An install stops working when its folder is moved, or its Python is upgraded.
 broken := $(shell $(MIRROR) --version >/dev/null 2>&1 || echo FORCE)
 
@@ -31,7 +33,7 @@ status: .venv/installed
 	$(MIRROR) status $(ARGS)
 
 audit: .venv/installed
-	$(MIRROR) audit "$${BASE_URL:-$${OUTPUT:-_site}}" $(ARGS)
+	$(MIRROR) audit "$${BASE_URL:-$${OUTPUT:-$$($(configured_output))}}" $(ARGS)
 
 clean: .venv/installed
 	$(MIRROR) clean $(output)

@@ -44,13 +44,18 @@ jobs:
         id: pages
         continue-on-error: true
       # Sync and seal write their alerts as annotations, and to one file for the last step.
-      - run: GITHUB_STEP_SUMMARY="$RUNNER_TEMP/alerts" make sync
+      # At the time limit only the step's own process is signalled, so the sync must be that one.
+      - name: Fetch what is new
+        id: sync
+        run: |
+          export GITHUB_STEP_SUMMARY="$RUNNER_TEMP/alerts"
+          exec .venv/bin/pith-mirror sync ${BASE_URL:+--base-url "$BASE_URL"}
         if: ${{ github.event_name == 'schedule' || inputs.sync }}
         timeout-minutes: 300
         env:
           BASE_URL: ${{ steps.pages.outputs.base_url }}
           PITH_MIRROR_LOG_KEY: ${{ secrets.PITH_MIRROR_LOG_KEY }}
-      # What did arrive is kept and published, even if a source failed and this job turns red.
+      # What did arrive is kept and published, even if the sync failed or ran out of time.
       - name: Seal the history, commit and push
         id: seal
         if: ${{ !cancelled() }}
@@ -152,6 +157,7 @@ jobs:
           echo "digest=$digest" >> "$GITHUB_OUTPUT"
         env:
           BASE_URL: ${{ steps.pages.outputs.base_url }}
+          OUTPUT: _site
       - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:
           path: _site

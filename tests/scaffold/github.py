@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryFile, mkdtemp
 
 import yaml
 
-from ..support.project import COMMAND, git
+from ..support.project import COMMAND, eventually, git
 
 WORKFLOW = ".github/workflows/pages.yml"
 
@@ -18,6 +21,8 @@ def borrow_installation(project):
     """Stands for the Makefile's own install, which test_installation.py covers."""
     (project / ".venv/bin").mkdir(parents=True)
     (project / ".venv/bin/pith-mirror").symlink_to(COMMAND)
+    (project / ".venv/bin/python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (project / ".venv/bin/python").chmod(0o755)
     (project / ".venv/installed").touch()
 
 
@@ -50,14 +55,24 @@ def is_due(step_or_job, values, *, succeeded):
     return (succeeded or "()" in condition) and evaluate(condition[3:-2], values)
 
 
+def stop_as_the_runner_does(shell):
+    """Signals the step's shell alone, ever harder."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        shell.send_signal(stop)
+        with suppress(subprocess.TimeoutExpired):
+            shell.wait(timeout=2.5)
+
+
 class GitHub:
     def __init__(self, folder, *, pages, url, secret):
         self.folder, self.remote = folder, folder / "remote.git"
         self.pages, self.url, self.secret = pages, url, secret
         self.deployed = []
         self.ignores_deploys = False
-        # What to do after a shell step, by the last word of its script.
+        # What to do after a shell step, by its id.
         self.after_step = {}
+        # Given the workspace, says when a step with a time limit has reached it.
+        self.is_time_up = None
         self.log, self.summary = "", folder / "summary"
         self._requests = folder / "requested-runs"
         # The body of each issue that was opened. While `no-issues` exists, none can be.
@@ -110,7 +125,7 @@ class GitHub:
                 self._action(step, workspace, values)
             else:
                 succeeded &= self._shell(step, workspace, values)
-                self.after_step.pop(step["run"].split()[-1], lambda: None)()
+                self.after_step.pop(step.get("id"), lambda: None)()
         return succeeded
 
     def _action(self, step, workspace, values):
@@ -151,10 +166,14 @@ class GitHub:
         environment |= {name: expanded(text, values) for name, text in step.get("env", {}).items()}
         flags = ["-eo", "pipefail"] if step.get("shell") == "bash" else ["-e"]
         command = ["bash", *flags, "-c", step["run"]]
-        done = subprocess.run(
-            command, cwd=workspace, env=environment, capture_output=True, text=True, timeout=180
-        )
-        self.log += done.stdout + done.stderr
+        with TemporaryFile("w+") as log:
+            done = subprocess.Popen(command, cwd=workspace, env=environment, stdout=log, stderr=log)
+            if self.is_time_up and "timeout-minutes" in step:
+                eventually(lambda: self.is_time_up(workspace))
+                stop_as_the_runner_does(done)
+            done.wait(timeout=180)
+            log.seek(0)
+            self.log += log.read()
         if self._new_issue.exists():
             self.issues.append(self._new_issue.read_text(encoding="utf-8"))
             self._new_issue.unlink()

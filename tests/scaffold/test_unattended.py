@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import subprocess
+import threading
 from dataclasses import replace
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
@@ -157,6 +159,37 @@ def test_a_push_during_a_sync_loses_no_record_and_merges_no_history(github, mirr
 
 
 @pytest.mark.slow
+def test_a_sync_that_runs_out_of_time_ends_and_what_came_is_deployed(github, mirror, source):
+    first, last = sorted((PAPER.suffix, OTHER.suffix))
+    source.add(SIGNER.bundle(OTHER))
+    source.build()
+    stalled, over = threading.Event(), threading.Event()
+
+    class Stalling(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if last in self.path:
+                stalled.set()
+                over.wait()
+            else:
+                self.directory = source.site
+                super().do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Stalling) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            mirror.configure(f'sync.mirrors = ["http://127.0.0.1:{server.server_port}/"]')
+            push(mirror)
+            github.is_time_up = lambda work: (
+                stalled.is_set() and any(work.glob(f"content/**/*{first}*"))
+            )
+            assert github.start("schedule") == [{"record": False}, DEPLOYED], github.log
+        finally:
+            over.set()
+            server.shutdown()
+    assert (log_of(github), online(github)) == ([(first, "added", [])], {first})
+
+
+@pytest.mark.slow
 def test_a_seal_that_cannot_be_pushed_is_not_deployed(github, mirror):
     mirror.add(SIGNER.bundle())
     push(mirror)
@@ -212,10 +245,13 @@ def test_the_nginx_guide_takes_a_paper_off_the_served_folder(github, mirror, tmp
     )
     line = re.search(r"(?m)^\d+ \d+ \* \* \* (.*)", guide)[1]
     borrow_installation(mirror.folder)
-    for denied in ([], [PAPER.arxiv_id]):
+    takedown = re.search(r"\| nginx \| `(.*?)`", guide)[1]
+    for denied, command in (([], line), ([PAPER.arxiv_id], takedown)):
         mirror.configure(f"{settings}denylist = {denied}\n{mirror.settings}")
-        subprocess.run(line, shell=True, env=bare_environment(tmp_path), check=True)
+        environment = bare_environment(tmp_path)
+        subprocess.run(command, shell=True, cwd=mirror.folder, env=environment, check=True)
         assert (tmp_path / "www/mirror/pith" / PAPER.suffix).exists() != bool(denied)
+    subprocess.run(["make", "audit"], cwd=mirror.folder, env=environment, check=True)
 
 
 def test_the_workflow_passes_actionlint():
