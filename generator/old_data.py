@@ -5,9 +5,9 @@ Nothing is kept for their caches. A cache file that other code wrote is discarde
 
 from msgspec import UNSET
 
-from .format.log.entries import LogEntry
+from .format.log.entries import HASH_DIGITS, LogEntry
 from .protocol.events import Event
-from .protocol.findings import Finding, findings_of
+from .protocol.findings import Finding, FindingChange, SeparateEvent, findings_of
 from .protocol.merge import Merged
 
 # Release 1.0 had its search index in this folder. A build owns these files, and so deletes them.
@@ -19,20 +19,41 @@ PAGEFIND_FILES = r"""
 # missed the papers under those names, so its key matches nothing and its list is read anew.
 WITH_OTHER_NAMES = ",aliases"
 
+_LEFT = {"finding-withdrawn", "finding-unlisted"}
+
 
 def logged_evidence(entry: LogEntry, *, held: tuple[str, ...]) -> set[str]:
     """Return the older editions that an entry names. One without `editions` means those held."""
     return set(held if entry.editions is UNSET else entry.editions)
 
 
-def subjects_of(entry: LogEntry, edition: Merged) -> tuple[list[Finding], list[Event]]:
-    """Return the findings and corrections of its edition that an entry without `about` tells of.
+def changes_of_old_entry(
+    entry: LogEntry, edition: Merged, events: list[SeparateEvent], wordings: list[Finding]
+) -> list[FindingChange]:
+    """Return the findings that an entry of release 1.3 or before tells of, given its edition.
 
-    Releases up to 1.2 wrote such entries.
+    Up to 1.2 an entry named none. In 1.3 it named their subjects, which `wordings` may still have.
     """
-    findings = [
-        finding
-        for finding in findings_of(edition)
-        if ("finding-withdrawn" if finding.withdrawn else "finding-added") in entry.what
+    if entry.about is UNSET:
+        findings = findings_of([(entry.version, edition)], ())
+    else:
+        by_subject = {
+            said.subject[:HASH_DIGITS]: said._replace(withdrawn=True) for said in wordings
+        }
+        for finding in findings_of([(entry.version, edition)], events):
+            by_subject[finding.subject[:HASH_DIGITS]] = finding
+        findings = [by_subject[key] for key in entry.about if key in by_subject]
+    came, left = "finding-added" in entry.what, bool(_LEFT.intersection(entry.what))
+    return [
+        FindingChange(
+            "finding-unlisted" if left and (f.withdrawn or not came) else "finding-added", f
+        )
+        for f in findings
+        if entry.about or (left if f.withdrawn else came)
     ]
-    return findings, list(edition.current("correction")) if "correction" in entry.what else []
+
+
+def corrections_of_old_entry(entry: LogEntry, edition: Merged) -> list[Event]:
+    """Return the corrections of its edition that an entry of release 1.2 or before tells of."""
+    is_old = entry.about is UNSET and "correction" in entry.what
+    return list(edition.current("correction")) if is_old else []

@@ -127,8 +127,11 @@ def test_its_separate_findings_and_their_log_still_open_whole(with_separate_find
     mirror, content = with_separate_findings, tree(RELEASED / "1.3/content")
     sealed = mirror.run("history", "seal")
     assert (sealed.stdout, sealed.stderr) == ("New entries: 0.\n", "")
-    assert tree(mirror.content) == content
+    assert content.items() <= tree(mirror.content).items()
+    [events] = (mirror.content / "history/findings").iterdir()
+    assert events.name.encode() in content["history/000000000.jsonl"]
     mirror.build()
+    assert "Finding (critical): Reference 7 has" in mirror.text("mirror/changes.xml")
     status = mirror.report("status")
     assert (status["records"], status["with_findings"]) == (3, 1)
     assert status["log_key"] == content["history/verifier"].decode().strip()

@@ -4,18 +4,19 @@ from msgspec.structs import replace
 
 from ..content.editions import edition_of, entry_of
 from ..format import routes
-from ..format.endpoints import integrity_file, record_files
+from ..format.endpoints import INTEGRITY_SCHEMA, integrity_file, record_files
 from ..format.index import Entry, OlderEdition, Profile
 from ..protocol.canonical import digest, parse, sha256
-from ..protocol.documents import instant
-from ..protocol.findings import SeparateEvent
+from ..protocol.documents import at, instant, list_at, object_at
+from ..protocol.findings import SeparateEvent, findings_of
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
+from ..protocol.verdict import Accepted, Bundle, Rejection, RejectionKind
 from ..protocol.verify import examine_record
 from ..remote.errors import MissingError, SourceError
 from ..remote.findings import read_mirrored_findings
 from ..remote.mirror import document_route
 from ..remote.reader import Reader
+from ..site.views.record import Paper
 from .faults import Cause, Fault, fault_of
 from .marks import read_page
 from .pages import PageChecker, has_our_marks
@@ -48,23 +49,22 @@ class Inspector:
     async def inspect(self, versions: list[Entry]) -> None:
         """Check each version of a paper: its signed file, endpoints, older editions and page."""
         versions = sorted(versions, key=lambda entry: (entry.version, entry.id))
-        # One version answers for the paper's integrity.json: the last that has a block, if any.
-        holder = max(reversed(versions), key=lambda entry: entry.integrity)
         held = []
         for entry in versions:
             if accepted := await self.verified(entry):
                 held.append(accepted)
-                await self._inspect_endpoints(entry, accepted, gives_integrity=entry is holder)
+                await self._inspect_endpoints(entry, accepted)
                 for older in entry.editions:
                     await self._inspect_older(entry, older)
-        # A page speaks of all the paper's files, so it cannot be made again without one of them.
-        if (
-            len(held) == len(versions)
-            and (events := await self._verified_findings(versions)) is not None
-        ):
-            identities = [accepted.identity for accepted in held]
-            for accepted in held:
-                await self._inspect_page(accepted, identities, events)
+        # What follows speaks of all the paper's files, so it cannot be made without one of them.
+        events = await self._verified_findings(versions)
+        if events is None or len(held) < len(versions):
+            return
+        findings = findings_of([(one.identity.version, one.merged) for one in held], events)
+        paper = Paper([accepted.identity for accepted in held], events, findings)
+        await self._inspect_integrity_file(held, paper)
+        for accepted in held:
+            await self._inspect_page(accepted, paper)
 
     async def verified(self, entry: Entry) -> Accepted | None:
         """Return a record's signed file if it verifies, and compare it with its entry."""
@@ -83,33 +83,36 @@ class Inspector:
             self._faults.append(Fault(route, problem, Cause.ALTERED))
         return accepted
 
-    async def _inspect_endpoints(
-        self, entry: Entry, accepted: Accepted, *, gives_integrity: bool
-    ) -> None:
+    async def _inspect_endpoints(self, entry: Entry, accepted: Accepted) -> None:
         """Compare a record's JSON files with those that its signed file gives.
 
         The index says which files must be there. Any other that is there must be true too.
         """
-        true_files = record_files(accepted, "full")
-        required = set(record_files(accepted, self._profile))
-        possible = [route_of(entry.id) for route_of in _ENDPOINTS]
-        if gives_integrity:
-            route = routes.integrity(entry.arxiv_id)
-            possible.append(route)
-            if isinstance(accepted, Bundle) and edition_of(accepted).has_integrity:
-                true_files[route] = integrity_file(accepted)
-                required.update([route] if self._profile == "full" else [])
-        possible.remove(document_route(entry))
-        for route in possible:
-            found = await self._read(route, is_required=route in required)
-            if found is None:
-                continue
-            if route not in true_files:
-                problem = "is served, though the record's signed file gives no such file"
-                self._faults.append(Fault(route, problem, Cause.UNLISTED))
-            elif not _same_value(found, true_files[route]):
-                problem = "does not agree with the signed bundle"
-                self._faults.append(Fault(route, problem, Cause.OUT_OF_STEP))
+        true_files, required = record_files(accepted, "full"), record_files(accepted, self._profile)
+        for route in (route_of(entry.id) for route_of in _ENDPOINTS):
+            if route != document_route(entry):
+                await self._compare(route, true_files.get(route), is_required=route in required)
+
+    async def _inspect_integrity_file(self, held: list[Accepted], paper: Paper) -> None:
+        with_block = [one for one in held if object_at(one.merged.snapshot, "integrity")]
+        true_file = None
+        if with_block or paper.events:
+            giver = (with_block or held)[-1]
+            true_file = integrity_file(giver, paper.events, paper.findings, self._keyring.trusted)
+        is_required = bool(paper.events or (with_block and self._profile == "full"))
+        route = routes.integrity(held[0].identity.arxiv_id)
+        await self._compare(route, true_file, is_required=is_required)
+
+    async def _compare(self, route: str, true_file: bytes | None, *, is_required: bool) -> None:
+        """Note a fault unless a JSON file is the true one, or is absent and may be."""
+        if (found := await self._read(route, is_required)) is None:
+            return
+        if true_file is None:
+            problem = "is served, though the record's signed file gives no such file"
+            self._faults.append(Fault(route, problem, Cause.UNLISTED))
+        elif not _same_value(found, true_file):
+            problem = "does not agree with the signed bundle"
+            self._faults.append(Fault(route, problem, Cause.OUT_OF_STEP))
 
     async def _verified_findings(self, versions: list[Entry]) -> list[SeparateEvent] | None:
         """Return the events in the findings.json that the index names, or None after a fault."""
@@ -132,9 +135,7 @@ class Inspector:
         self._faults.append(fault)
         return None
 
-    async def _inspect_page(
-        self, accepted: Accepted, versions: list[Identity], events: list[SeparateEvent]
-    ) -> None:
+    async def _inspect_page(self, accepted: Accepted, paper: Paper) -> None:
         """Compare a record's page with the one that its paper's signed files give."""
         suffix = accepted.identity.suffix
         route = routes.page(suffix)
@@ -152,7 +153,7 @@ class Inspector:
             self.unmarked_pages.append(route)
             return
         self.marked_pages += 1
-        for fact, problem in self._pages.problems(page, accepted, versions, events):
+        for fact, problem in self._pages.problems(page, accepted, paper):
             self._faults.append(Fault(route, f"{fact}: {problem}", Cause.FALSE_PAGE))
 
     async def _inspect_older(self, entry: Entry, older: OlderEdition) -> None:
@@ -193,8 +194,17 @@ class Inspector:
 
 def _same_value(found: bytes, wanted: bytes) -> bool:
     """Tell whether two JSON files have the same value, however they are spelled."""
+
+    def hashed(data: bytes) -> str:
+        value = parse(data)
+        # Each operator names the keys that they pin.
+        for event in list_at(value, "events") if at(value, "schema") == INTEGRITY_SCHEMA else ():
+            if isinstance(event, dict):
+                event.pop("signing_key_id", None)
+        return digest(value)
+
     try:
-        return found == wanted or digest(parse(found)) == digest(parse(wanted))
+        return found == wanted or hashed(found) == hashed(wanted)
     except ValueError:
         return False
 

@@ -4,20 +4,19 @@ A mark is an element that shows something signed. A theme may move and restyle t
 rest of the page is not compared.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from ..format import routes
 from ..protocol.arxiv import Supplement
 from ..protocol.canonical import text_digest
-from ..protocol.findings import SeparateEvent
 from ..protocol.keys import Keyring
-from ..protocol.verdict import Accepted, Bundle, Identity
+from ..protocol.verdict import Accepted, Bundle
 from ..site.templating import Templates
 from ..site.theme import MARKS, TEMPLATES, files_in, packaged
 from ..site.views.common import Site
 from ..site.views.history import RecordHistory
-from ..site.views.record import record_view
+from ..site.views.record import Paper, record_view
 from .marks import PAGE_ATTRIBUTES, Mark, MarkedPage, read_page
 
 QUOTED_CHARACTERS = 700
@@ -58,19 +57,14 @@ class PageChecker:
         self,
         served: MarkedPage,
         accepted: Accepted,
-        versions: Sequence[Identity],
-        events: list[SeparateEvent],
+        paper: Paper,
     ) -> Iterator[tuple[str, str]]:
-        """Yield the name of each mark or tag that a page gets wrong, and what is wrong with it.
-
-        `versions` and `events` are those of the record's paper.
-        """
+        """Yield the name of each mark or tag that a page gets wrong, and what is wrong with it."""
         found, suffix = _by_name(served), accepted.identity.suffix
         view = record_view(
             accepted,
+            paper,
             self._site,
-            versions=versions,
-            events=events,
             supplement=_supplement_in(found, accepted),
             published=[(routes.bundle if isinstance(accepted, Bundle) else routes.record)(suffix)],
             older_editions=[],

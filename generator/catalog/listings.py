@@ -148,6 +148,13 @@ def flagged(catalog: Catalog) -> list[Member]:
     return [member for _, member in _oldest_first(catalog, "flagged")]
 
 
+def of_papers_with_findings(catalog: Catalog) -> set[str]:
+    """Return the suffixes of the records whose paper has any finding, even a withdrawn one."""
+    return {
+        suffix for (suffix,) in catalog.query("SELECT suffix FROM records WHERE summary NOTNULL")
+    }
+
+
 def with_byline(catalog: Catalog) -> set[str]:
     """Return the suffixes of the records whose order of authors is known from arXiv's metadata."""
     rows = catalog.query("SELECT suffix, supplement FROM records")

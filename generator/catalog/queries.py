@@ -19,7 +19,7 @@ from ..format.summary import FindingsSummary
 from ..protocol.arxiv import Supplement
 from ..protocol.canonical import parse_and_compact, parse_compact, sha256
 from ..protocol.events import Event
-from ..protocol.findings import Finding, SeparateEvent, about_version, findings_of
+from ..protocol.findings import Finding, SeparateEvent, findings_of
 from ..protocol.keys import Key
 from ..protocol.merge import NO_EVENTS, Merged, merge
 from ..protocol.verdict import Accepted, Identity, PaperText
@@ -68,7 +68,7 @@ class Record(NamedTuple):
     edition: Edition
     text: PaperText
     supplement: Supplement
-    # Unlike the edition's own summary, this takes in the paper's separate findings.
+    # Unlike the edition's own summary, this takes in all the paper's findings.
     summary: FindingsSummary
 
     @property
@@ -206,7 +206,7 @@ class Catalog:
         return int(next(self.query("SELECT count(DISTINCT arxiv_id) FROM records"))[0])
 
     def count_with_findings(self) -> int:
-        return int(next(self.query("SELECT count(*) FROM records WHERE integrity = 'findings'"))[0])
+        return int(next(self.query("SELECT count(*) FROM records WHERE has_findings"))[0])
 
     def suffixes(self, prefix: str = "") -> Iterator[str]:
         """Yield the published suffixes that start with `prefix`, in order."""
@@ -281,15 +281,28 @@ class Catalog:
 
     # Findings
 
-    def findings(self, suffix: str) -> list[Finding]:
-        """Return a published record's findings, from its bundle and its paper's separate events."""
-        winner = self.choice(suffix).winner
-        separate = about_version(self.published_events(suffix), winner.edition.identity.version)
-        return findings_of(self.merged(winner), separate)
+    def findings(self, arxiv_id: str) -> list[Finding]:
+        """Return a published paper's findings, of all its versions."""
+        sql = """SELECT stored FROM records JOIN details USING (path)
+            WHERE arxiv_id = ? AND summary NOTNULL"""
+        winners = [decode_stored(stored) for (stored,) in self.query(sql, arxiv_id)]
+        return self.findings_in(winners, self.published_events(arxiv_id)) if winners else []
 
-    def published_events(self, suffix: str) -> list[SeparateEvent]:
-        """Return the events in the findings.json of a published record's paper."""
-        [(packed,)] = self.query("SELECT separate_events FROM records WHERE suffix = ?", suffix)
+    def findings_in(
+        self, files: Iterable[StoredFile], events: list[SeparateEvent]
+    ) -> list[Finding]:
+        """Return the findings in a paper's separate events and in some of its files."""
+        held = (
+            (file.edition.identity.version, self.merged(file))
+            for file in files
+            if file.edition.summary.findings or file.edition.summary.withdrawn
+        )
+        return findings_of(held, events)
+
+    def published_events(self, arxiv_id: str) -> list[SeparateEvent]:
+        """Return the events in a paper's findings.json."""
+        sql = "SELECT separate_events FROM records WHERE arxiv_id = ? LIMIT 1"
+        [packed] = next(self.query(sql, arxiv_id), [None])
         return separate_events.unpack(packed) if packed else []
 
     def findings_key(self, suffix: str) -> FindingsKey | None:

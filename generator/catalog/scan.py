@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.msgpack import encode
 
@@ -14,12 +16,12 @@ from ..config.project import Config
 from ..content import files as content
 from ..content.editions import Edition
 from ..errors import Notice, explaining_os_errors
-from ..format.findings_file import FindingsKey, findings_key
+from ..format.findings_file import findings_key
 from ..format.summary import summary_of
 from ..protocol.arxiv import Supplement, supplement_of
 from ..protocol.canonical import sha256
 from ..protocol.documents import instant
-from ..protocol.findings import SeparateEvent, about_version
+from ..protocol.findings import Finding, SeparateEvent, standing
 from ..protocol.identifiers import Identifier, Selection
 from ..protocol.integrity_file import IntegrityFile
 from ..protocol.keys import Keyring
@@ -33,7 +35,7 @@ from ..system.workers import batched, core_count, in_parallel
 from . import metadata, separate_events
 from .file_rows import FileRows, examine_to_rows, rows_of_accepted, rows_of_integrity_file
 from .listings import listings_of, time_number
-from .queries import Catalog, choice_among
+from .queries import Catalog, Choice, choice_among
 from .schema import (
     CATALOG_NAME,
     SCHEMA,
@@ -96,24 +98,32 @@ def open_catalog(
         catalog.choose_again()
 
 
+class _Paper(NamedTuple):
+    """What the published records of one paper share."""
+
+    versions: set[int]
+    events: list[SeparateEvent]
+    findings: list[Finding]
+
+
 class OpenCatalog(Catalog):
     """A catalog that can be changed.
 
-    The temporary table `changed` collects the suffixes whose files came or went, until
-    `choose_again` updates their records.
+    The temporary table `changed` collects the papers whose files came or went, until `choose_again`
+    updates their records.
     """
 
     def __init__(self, db: sqlite3.Connection, folder: Path, denylist: tuple[Identifier, ...]):
         super().__init__(db, folder)
         self.denylist = Selection(denylist)
         self.files_verified = 0
-        db.execute("CREATE TEMP TABLE changed (suffix TEXT PRIMARY KEY) WITHOUT ROWID")
+        db.execute("CREATE TEMP TABLE changed (arxiv_id TEXT PRIMARY KEY) WITHOUT ROWID")
         if read_memo(db, "origin") is None:
             for name, value in (("origin", os.urandom(16)), ("revision", 0), ("journal start", 0)):
                 write_memo(db, name, value)
         self._opened_at = self.revision.number
         if write_memo(db, "denylist", checksum(denylist)):
-            db.execute("INSERT OR IGNORE INTO changed SELECT suffix FROM files")
+            db.execute("INSERT OR IGNORE INTO changed SELECT arxiv_id FROM files")
 
     def forget_stamps_of_changed_files(self, progress: Progress) -> None:
         """Read every verified file, and mark those whose bytes changed to be verified again.
@@ -165,7 +175,7 @@ class OpenCatalog(Catalog):
 
     def read_metadata(self) -> None:
         """Read the changed files of arXiv's metadata, and mark the records that they affect."""
-        sql = "INSERT OR IGNORE INTO changed SELECT suffix FROM records WHERE arxiv_id = ?"
+        sql = "INSERT OR IGNORE INTO changed SELECT arxiv_id FROM records WHERE arxiv_id = ?"
         for arxiv_id in metadata.refresh(self.db, self.folder):
             self.db.execute(sql, (arxiv_id,))
 
@@ -202,17 +212,21 @@ class OpenCatalog(Catalog):
         if not db.execute("SELECT 1 FROM changed").fetchone():
             return
         revision = self._next_revision()
-        db.execute("DELETE FROM remarks WHERE suffix IN changed")
-        rows = db.execute(
-            "SELECT suffix, record_stamp FROM changed LEFT JOIN records USING (suffix)"
-        )
-        for suffix, before in rows:
-            if before:
-                self._delete_record(decode_record_stamp(before).identity)
-            files = self.files_of(suffix)
-            after = self._insert_record(files) if files else None
-            if after != before:
-                db.execute("INSERT INTO journal VALUES (?, ?, ?)", (revision, suffix, before))
+        db.execute("DELETE FROM remarks WHERE arxiv_id IN changed")
+        for (arxiv_id,) in db.execute("SELECT arxiv_id FROM changed"):
+            sql = "SELECT suffix, record_stamp FROM records WHERE arxiv_id = ?"
+            before = dict(db.execute(sql, (arxiv_id,)).fetchall())
+            for packed in before.values():
+                self._delete_record(decode_record_stamp(packed).identity)
+            after = self._insert_paper(arxiv_id)
+            db.executemany(
+                "INSERT INTO journal VALUES (?, ?, ?)",
+                [
+                    (revision, s, before.get(s))
+                    for s in before | after
+                    if before.get(s) != after.get(s)
+                ],
+            )
         db.execute("DELETE FROM changed")
 
     def touch(self, suffixes: Iterable[str]) -> None:
@@ -232,16 +246,14 @@ class OpenCatalog(Catalog):
         """Remember each record's file and findings as they are, for `changed_since_noted`."""
         self.db.execute(f"CREATE TEMP TABLE noted AS SELECT {_NOTED} FROM records")
 
-    def changed_since_noted(self) -> Iterator[tuple[str, StoredFile | None, FindingsKey]]:
-        """Yield each record that came or changed since, with the file and findings that it had."""
+    def changed_since_noted(self) -> Iterator[tuple[str, StoredFile | None]]:
+        """Yield each record that came or changed since, with the file that it had."""
         rows = self.db.execute(
-            f"""SELECT suffix, stored, noted.findings_sha256, noted.findings_count
-            FROM (SELECT {_NOTED} FROM records EXCEPT SELECT * FROM noted)
+            f"""SELECT suffix, stored FROM (SELECT {_NOTED} FROM records EXCEPT SELECT * FROM noted)
             LEFT JOIN noted USING (suffix) LEFT JOIN details ON details.path = noted.path
             ORDER BY suffix"""
         )
-        for suffix, stored, digest, count in rows:
-            yield suffix, stored and decode_stored(stored), FindingsKey(digest or "", count or 0)
+        return ((suffix, stored and decode_stored(stored)) for suffix, stored in rows)
 
     def _next_revision(self) -> int:
         """Start a new revision, drop the journal's oldest rows, and return the new number."""
@@ -272,18 +284,20 @@ class OpenCatalog(Catalog):
         self._mark_changed([rows.file.path for rows in batch])
 
     def _mark_changed(self, paths: list[bytes]) -> None:
-        """Mark the files' records as changed. Separate events bear on every version of a paper."""
-        self.db.executemany(
-            """INSERT OR IGNORE INTO changed SELECT suffix FROM files WHERE path = :path
-            UNION ALL SELECT other.suffix FROM files AS own JOIN files AS other USING (arxiv_id)
-            WHERE own.path = :path
-            AND EXISTS (SELECT 1 FROM separate_events WHERE arxiv_id = own.arxiv_id)""",
-            [{"path": path} for path in paths],
-        )
+        """Mark the files' papers as changed. Any version's findings show on all the others."""
+        sql = "INSERT OR IGNORE INTO changed SELECT arxiv_id FROM files WHERE path = ?"
+        self.db.executemany(sql, zip(paths))
 
-    def _events_to_publish(self, arxiv_id: str) -> list[SeparateEvent]:
+    def allowed_events(self, arxiv_id: str) -> list[SeparateEvent]:
+        """Return a paper's valid separate events, less those of any denylisted version."""
         events = separate_events.valid_events(self.db, arxiv_id)
         return [event for event in events if not self._is_denied(arxiv_id, event.version)]
+
+    def papers_without_record(self) -> list[str]:
+        """Return the arXiv ids of the papers that have separate events, and no published record."""
+        sql = """SELECT DISTINCT arxiv_id FROM separate_events
+            WHERE arxiv_id NOT IN (SELECT arxiv_id FROM records) ORDER BY 1"""
+        return [arxiv_id for (arxiv_id,) in self.query(sql)]
 
     def _is_denied(self, arxiv_id: str, version: int | None) -> bool:
         """Tell whether the denylist names a version of a paper, or with None the whole paper."""
@@ -304,33 +318,54 @@ class OpenCatalog(Catalog):
             ],
         )
 
-    def _insert_record(self, files: list[StoredFile]) -> bytes | None:
-        """Choose among a record's files, and insert its rows into the tables of what is published.
+    def _insert_paper(self, arxiv_id: str) -> dict[str, bytes]:
+        """Choose among a paper's files, and return the stamp of each record that is published."""
+        sql = """SELECT suffix, stored FROM files JOIN details USING (path)
+            WHERE arxiv_id = ? ORDER BY suffix"""
+        remark, choices = "INSERT INTO remarks VALUES (?, ?, ?, ?, ?)", {}
+        for suffix, rows in groupby(self.query(sql, arxiv_id), itemgetter(0)):
+            files = [decode_stored(stored) for _, stored in rows]
+            if self.denylist.naming(suffix, arxiv_id, files[0].edition.identity.version):
+                remarks = [("denied", file.path, "on the denylist") for file in files]
+            else:
+                winner, _ = choices[suffix] = choice_among(files)
+                remarks = [("warning", winner.path, warning) for warning in winner.warnings]
+            self.db.executemany(remark, [(arxiv_id, suffix, *row) for row in remarks])
+        winners, events = (
+            [choice.winner for choice in choices.values()],
+            self.allowed_events(arxiv_id),
+        )
+        versions = {winner.edition.identity.version for winner in winners}
+        paper = _Paper(versions, events, self.findings_in(winners, events))
+        return {suffix: self._insert_record(choice, paper) for suffix, choice in choices.items()}
 
-        Returns the record's packed stamp, or None if it is on the denylist.
-        """
-        db = self.db
-        winner, evidence = choice_among(files)
+    def _insert_record(self, choice: Choice, shared: _Paper) -> bytes:
+        """Insert a record's rows into the tables of what is published, and return its stamp."""
+        db, (winner, evidence) = self.db, choice
         edition = winner.edition
         paper, suffix = edition.identity, edition.identity.suffix
-        remark = "INSERT INTO remarks VALUES (?, ?, ?, ?)"
-        if self.denylist.naming(suffix, paper.arxiv_id, paper.version):
-            db.executemany(remark, [(suffix, "denied", f.path, "on the denylist") for f in files])
-            return None
-        for warning in winner.warnings:
-            db.execute(remark, (suffix, "warning", winner.path, warning))
         supplement = self._supplement(winner)
-        events, summary = self._events_to_publish(paper.arxiv_id), edition.summary
-        if events:
-            summary = summary_of(self.merged(winner), about_version(events, paper.version))
-        findings = findings_key(paper.arxiv_id, events)
-        listed = paper.pith_number, edition.verdict, summary, winner.text_checksum
+        events, summary = shared.events, edition.summary
+        if shared.findings:
+            summary = summary_of(paper.version, self.merged(winner), shared.findings)
+        answers_for = {
+            finding.severity
+            for finding in standing(shared.findings)
+            if not finding.version or finding.listed_under(shared.versions) == paper.version
+        }
+        key = findings_key(paper.arxiv_id, events)
+        listed = (
+            paper.pith_number,
+            edition.verdict,
+            summary,
+            winner.text_checksum,
+            bool(answers_for),
+        )
+        files = (file.edition.sha256 for file in (winner, *evidence))
         record_stamp = RecordStamp(
             identity=paper,
             dois=tuple(doi.lower() for doi in supplement.dois),
-            whole=checksum(
-                [supplement, findings, *(f.edition.sha256 for f in (winner, *evidence))]
-            ),
+            whole=checksum([supplement, key, ascii(shared.findings), *files]),
             listed=checksum((supplement, listed)),
         )
         row = {
@@ -341,16 +376,18 @@ class OpenCatalog(Catalog):
             "verdict": edition.verdict,
             "built": instant(edition.built_at),
             "state": edition.state_sha256,
-            "flagged": summary.is_flagged,
+            "flagged": bool(answers_for or summary.corrections),
             "path": winner.path,
             "record_stamp": (packed := encode(record_stamp)),
             "supplement": encode(supplement),
             "submitted": time_number(paper.submitted_at),
             "integrity": summary.integrity,
             "withdrawn": summary.withdrawn,
-            "findings_sha256": findings.sha256,
-            "findings_count": findings.event_count,
-            "summary": encode(summary) if events else None,
+            "has_findings": bool(answers_for),
+            "is_critical": "critical" in answers_for,
+            "findings_sha256": key.sha256,
+            "findings_count": key.event_count,
+            "summary": encode(summary) if shared.findings else None,
             "separate_events": separate_events.pack(events) if events else None,
         }
         db.execute(f"INSERT INTO records VALUES (:{', :'.join(row)})", row)

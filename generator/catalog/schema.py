@@ -16,8 +16,9 @@ CATALOG_NAME = "catalog.sqlite"
 
 # Paths are bytes because a file name need not be UTF-8.
 # `files` has a row for each content file, and `details` one for each that verified.
-# `records` holds the chosen editions, with `submitted` as the number that search sorts by. Its last
-# two columns are NULL unless the paper has separate events, which `summary` then takes in.
+# `records` holds the chosen editions, with `submitted` as the number that search sorts by.
+# `flagged`, `has_findings` and `is_critical` speak of what is listed under the record, which may
+# be another version's. `summary` is NULL unless the paper has findings.
 # `remarks` holds the chosen files' warnings, and the files that the denylist withholds.
 # `listings` has a row for each category of a record, and one with no category.
 # `journal` holds each record's stamp from before the revision that changed it.
@@ -32,15 +33,16 @@ CREATE TABLE IF NOT EXISTS details (path BLOB UNIQUE, stored BLOB, text BLOB, ve
 CREATE TABLE IF NOT EXISTS records (
     suffix TEXT UNIQUE, arxiv_id TEXT, version INTEGER, submitted_at TEXT, verdict TEXT,
     built TEXT, state TEXT, flagged INTEGER, path BLOB, record_stamp BLOB, supplement BLOB,
-    submitted INTEGER, integrity TEXT, withdrawn INTEGER, findings_sha256 TEXT,
-    findings_count INTEGER, summary BLOB, separate_events BLOB);
+    submitted INTEGER, integrity TEXT, withdrawn INTEGER, has_findings INTEGER,
+    is_critical INTEGER, findings_sha256 TEXT, findings_count INTEGER, summary BLOB,
+    separate_events BLOB);
 CREATE INDEX IF NOT EXISTS records_by_paper ON records (arxiv_id, version, suffix, submitted);
 CREATE TABLE IF NOT EXISTS listings (
     route TEXT, year TEXT, suffix TEXT, category TEXT, PRIMARY KEY (route, year, suffix)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS dois (suffix TEXT, doi TEXT, PRIMARY KEY (suffix, doi)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS remarks (suffix TEXT, kind TEXT, path BLOB, reason TEXT);
-CREATE INDEX IF NOT EXISTS remarks_by_suffix ON remarks (suffix);
+CREATE TABLE IF NOT EXISTS remarks (arxiv_id TEXT, suffix TEXT, kind TEXT, path BLOB, reason TEXT);
+CREATE INDEX IF NOT EXISTS remarks_by_paper ON remarks (arxiv_id);
 CREATE TABLE IF NOT EXISTS journal (
     revision INTEGER, suffix TEXT, before BLOB, UNIQUE (suffix, revision));
 """

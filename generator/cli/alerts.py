@@ -9,8 +9,7 @@ from ..catalog.queries import Catalog
 from ..catalog.scan import open_catalog
 from ..config.project import Config
 from ..format import routes
-from ..format.log.entries import LogEntry, describe
-from ..history.alerts import PrintAlerts, texts_of
+from ..history.alerts import Alert, PrintAlerts
 from ..lists.collections import read_watched
 from ..protocol.identifiers import Selection
 from ..site.views.common import title_of
@@ -35,19 +34,24 @@ def titles_of(config: Config, terminal: Terminal, suffixes: Iterable[str]) -> di
 
 
 def _print_alerts(
-    config: Config, terminal: Terminal, catalog: Catalog, alerts: list[LogEntry]
+    config: Config, terminal: Terminal, catalog: Catalog, alerts: list[Alert]
 ) -> None:
     """Print alerts to standard error: critical findings first, then watched papers and bad news."""
     watched = Selection(tuple(read_watched(config).identifiers if len(alerts) > 1 else ()))
 
-    def importance(entry: LogEntry) -> tuple[bool, bool, bool]:
-        is_critical = "finding-added" in entry.what and texts_of(catalog, entry).is_critical
-        return is_critical, bool(entry.named_by(watched)), not entry.is_good_news
+    def importance(alert: Alert) -> tuple[bool, bool, bool]:
+        entry = alert.entry
+        is_watched = not entry or bool(entry.named_by(watched))
+        return alert.is_critical, is_watched, not (entry and entry.is_good_news)
 
+    # The log keeps the others, but an alert that has no entry must be printed now.
     in_order = sorted(alerts, key=importance, reverse=True)
-    messages = [_lines(config, catalog, entry) for entry in in_order[:MAX_LINES_PER_KIND]]
-    if (more := len(alerts) - MAX_LINES_PER_KIND) > 0:
-        since = f"history --since {min(entry.at for entry in alerts)}"
+    shown = in_order[:MAX_LINES_PER_KIND] + [
+        a for a in in_order[MAX_LINES_PER_KIND:] if not a.entry
+    ]
+    messages = [_lines(config, catalog, alert) for alert in shown]
+    if more := len(alerts) - len(shown):
+        since = f"history --since {min(alert.entry.at for alert in alerts if alert.entry)}"
         command = since if config.settings.history.enabled else "list --findings"
         messages.append([f"... and {more:,} more alerts, which `pith-mirror {command}` lists."])
     for lines in messages:
@@ -56,13 +60,13 @@ def _print_alerts(
     _tell_github(terminal, [list(map(escape_controls, lines)) for lines in messages])
 
 
-def _lines(config: Config, catalog: Catalog, entry: LogEntry) -> list[str]:
+def _lines(config: Config, catalog: Catalog, alert: Alert) -> list[str]:
     """Return an alert's headline, with its paper's title, Pith's words and the page's address."""
-    if not (title := _title(catalog, entry.id)):
-        return [describe(entry)]
-    page = f"{config.base_url or '/'}{routes.page(entry.id)}"
-    details = f"Title: {title}", *texts_of(catalog, entry).texts, page
-    return [describe(entry), *(f"  {line}" for line in details)]
+    details = alert.texts
+    if alert.entry and (title := _title(catalog, alert.entry.id)):
+        page = f"{config.base_url or '/'}{routes.page(alert.entry.id)}"
+        details = [f"Title: {title}", *details, page]
+    return [alert.headline, *(f"  {line}" for line in details)]
 
 
 def _title(catalog: Catalog, suffix: str) -> str:

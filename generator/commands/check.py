@@ -24,17 +24,8 @@ from ..lists.titles import titles_differ
 from ..lists.watchlist import Reference
 from ..protocol.arxiv import Metadata, predicted_identity
 from ..protocol.documents import text_at
-from ..protocol.findings import (
-    Finding,
-    Integrity,
-    about_version,
-    completed_detectors,
-    findings_of,
-    listed_findings,
-    subject_key,
-)
-from ..protocol.identifiers import Identifier
-from ..protocol.merge import NO_EVENTS, Merged
+from ..protocol.findings import Finding, Integrity, completed_detectors, listed_findings, standing
+from ..protocol.merge import Merged
 from ..remote.transport import Transport, transport_of
 from ..site.tex import Prose
 from ..site.views.rows import row_of
@@ -59,6 +50,10 @@ class CheckFinding(NamedTuple):
     severity: str
     detector: str
     note: str
+    version: int | None = None
+    ref_index: int | None = None
+    # The reference as the paper printed it.
+    excerpt: str | None = None
 
 
 class OtherVersion(NamedTuple):
@@ -220,10 +215,13 @@ def _entry(reference: Reference, run: Run) -> CheckEntry:
     catalog = run.catalog
     if records := [catalog.record(paper.suffix) for paper in named_by(catalog, identifier)]:
         record = max(records, key=_newness)
-        version = record.identity.version if identifier.prefix else identifier.version
-        entry = _with_record(entry._replace(cited_version=version), record, run)
+        arxiv_id, version = record.identity.arxiv_id, record.identity.version
+        cited = version if identifier.prefix else identifier.version
+        entry = _with_findings(_with_record(entry, record, run), arxiv_id, version, run)
     else:
-        entry = _without_record(entry._replace(cited_version=identifier.version), identifier, run)
+        cited = identifier.version
+        entry = _with_findings(entry._replace(status="absent"), identifier.arxiv_id, cited, run)
+    entry = entry._replace(cited_version=cited)
     # What failed may have been a later version, of which Pith says something else.
     if run.results.result_of(identifier).outcome is Outcome.FAILED:
         return entry._replace(status="failed")
@@ -235,75 +233,61 @@ def _newness(record: Record) -> tuple[int, Rank]:
 
 
 def _with_record(entry: CheckEntry, record: Record, run: Run) -> CheckEntry:
-    """Fill in the entry for a record that came, with its findings and its corrections."""
+    """Fill in the entry for a record that came."""
     catalog, row = run.catalog, row_of(record)
-    merged = catalog.merged(catalog.choice(row.id).winner)
     # Authors rename a paper between versions, and an entry may have any of its titles.
     titles = [Prose(version.text.title).text for version in catalog.versions(row.arxiv_id)]
-    entry = entry._replace(
+    return entry._replace(
         status=row.integrity,
         record=row,
-        findings=_standing(catalog.findings(row.id)),
-        corrections=_corrections(merged),
-        withdrawn=record.summary.withdrawn,
-        other_versions=_other_versions(row.arxiv_id, row.version, run),
+        corrections=_corrections(catalog.merged(catalog.choice(row.id).winner)),
         title_differs=all(titles_differ(entry.cited_title or "", title) for title in titles),
     )
-    return _with_unsigned_claims(entry, row.arxiv_id, merged, run)
 
 
-def _without_record(entry: CheckEntry, identifier: Identifier, run: Run) -> CheckEntry:
-    """Fill in the entry for a version of which no record came, though its findings may have."""
-    arxiv_id, version = identifier.arxiv_id, identifier.version
-    events = run.findings_folder.held(arxiv_id)
-    findings = findings_of(NO_EVENTS, about_version(events, version) if version else events)
-    standing = _standing(findings)
-    entry = entry._replace(
-        status="findings" if standing else "absent",
-        findings=standing,
-        withdrawn=len(findings) - len(standing),
-        other_versions=_other_versions(arxiv_id, version, run) if version else (),
+def _with_findings(entry: CheckEntry, arxiv_id: str, version: int | None, run: Run) -> CheckEntry:
+    """Fill in what Pith has found in one version of a paper, or with None in any of them."""
+    catalog = run.catalog
+    records = sorted(catalog.versions(arxiv_id), key=_newness)
+    winners = [catalog.choice(record.identity.suffix).winner for record in records]
+    findings = catalog.findings_in(winners, catalog.allowed_events(arxiv_id))
+    own = [finding for finding in findings if not version or finding.bears_on(version)]
+
+    held = {winner.edition.identity.version: winner for winner in winners}
+    others = (
+        OtherVersion(
+            other,
+            _reported(finding for finding in findings if finding.bears_on(other)),
+            _corrections(catalog.merged(held[other])) if other in held else (),
+        )
+        for other in sorted({*held, *(f.version for f in findings if f.version)})
+        if version and other != version
     )
-    return _with_unsigned_claims(entry, arxiv_id, NO_EVENTS, run)
-
-
-def _other_versions(arxiv_id: str, own_version: int, run: Run) -> tuple[OtherVersion, ...]:
-    """Return the paper's other versions that have a standing finding or a correction.
-
-    A separate finding may be all that is known of a version.
-    """
-    catalog, events = run.catalog, run.findings_folder.held(arxiv_id)
-    held = sorted(catalog.versions(arxiv_id), key=_newness)
-    suffixes = {record.identity.version: record.identity.suffix for record in held}
-    others = []
-    for version in sorted({*suffixes, *(e.version for e in events if e.version)} - {own_version}):
-        suffix = suffixes.get(version)
-        merged = catalog.merged(catalog.choice(suffix).winner) if suffix else NO_EVENTS
-        findings = _standing(findings_of(merged, about_version(events, version)))
-        others.append(OtherVersion(version, findings, _corrections(merged)))
-    return tuple(other for other in others if other.findings or other.corrections)
+    blocks, signed = run.unsigned_blocks.get(arxiv_id, []), {f.subject for f in findings}
+    unsigned = {f.subject: f for block in blocks for f in listed_findings(block)}
+    return entry._replace(
+        status="findings" if standing(own) else entry.status,
+        findings=_reported(own),
+        withdrawn=sum(finding.withdrawn for finding in own),
+        other_versions=tuple(other for other in others if other.findings or other.corrections),
+        detectors=tuple(dict.fromkeys(chain.from_iterable(map(completed_detectors, blocks)))),
+        unsigned_findings=_reported(f for subject, f in unsigned.items() if subject not in signed),
+    )
 
 
 def _corrections(merged: Merged) -> tuple[Any, ...]:
     return tuple(event.body.get("payload") for event in merged.current("correction"))
 
 
-def _with_unsigned_claims(entry: CheckEntry, arxiv_id: str, merged: Merged, run: Run) -> CheckEntry:
-    """Add the detectors that the integrity files say have run, and the findings not yet signed."""
-    blocks = run.unsigned_blocks.get(arxiv_id, [])
-    events = run.findings_folder.held(arxiv_id)
-    signed = {finding.key for finding in findings_of(merged)}
-    signed.update(subject_key(event.payload) for event in events)
-    listed = [finding for block in blocks for finding in listed_findings(block)]
-    return entry._replace(
-        detectors=tuple(dict.fromkeys(chain.from_iterable(map(completed_detectors, blocks)))),
-        unsigned_findings=_standing({f.key: f for f in listed if f.key not in signed}.values()),
-    )
-
-
-def _standing(findings: Iterable[Finding]) -> tuple[CheckFinding, ...]:
+def _reported(findings: Iterable[Finding]) -> tuple[CheckFinding, ...]:
     return tuple(
-        CheckFinding(*(text_at(finding.body, field) for field in CheckFinding._fields))
-        for finding in findings
-        if not finding.withdrawn
+        CheckFinding(
+            severity=finding.severity,
+            detector=text_at(finding.body, "detector"),
+            note=finding.note,
+            version=finding.version,
+            ref_index=finding.ref_index,
+            excerpt=finding.excerpt or None,
+        )
+        for finding in standing(findings)
     )

@@ -11,21 +11,14 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import astuple
 
-from ..catalog.queries import Catalog
+from ..catalog.queries import Catalog, Choice
 from ..catalog.scan import locked_inputs, open_catalog
 from ..config.project import Config, require_content
 from ..errors import ConfigError, MirrorError, Notice
 from ..format.log.entries import LogEntry
 from ..format.row import Row
-from ..protocol.documents import at, list_at, text_at
-from ..protocol.findings import (
-    Finding,
-    SeparateEvent,
-    about_version,
-    completed_detectors,
-    findings_of,
-)
-from ..protocol.merge import Merged
+from ..protocol.documents import list_at, text_at
+from ..protocol.findings import Finding, changes_between, completed_detectors
 from ..site.tex import Prose
 from ..site.views.rows import row_of
 from ..system.cache import open_read_only
@@ -37,8 +30,14 @@ from .history import read_history
 _FINDING_TEXTS = ("detector", "finding_type", "severity", "note", "audited_at")
 _CLAIM_TEXTS = ("kind", "text", "status")
 _TABLES = {
-    "records": (*Row._fields, "primary_category", "abstract", "publisher_doi"),
-    "findings": ("id", *_FINDING_TEXTS, "withdrawn", "ref_index", "detected_doi"),
+    "records": (
+        *Row._fields[:-1],
+        "primary_category",
+        "abstract",
+        "publisher_doi",
+        Row._fields[-1],
+    ),
+    "findings": ("id", *_FINDING_TEXTS, "withdrawn", "ref_index", "detected_doi", "version"),
     "corrections": ("id", "created_at", "payload"),
     "claims": ("id", *_CLAIM_TEXTS),
     "history": LogEntry.__struct_fields__,
@@ -53,6 +52,7 @@ _INTEGERS = (
     "withdrawn",
     "findings_count",
     "ref_index",
+    "findings_in_other_versions",
 )
 _OTHER_FORMATS = (
     ".csv .tsv .json .jsonl .ndjson .xml .yaml .yml .xlsx .xls .ods .parquet .duckdb .sql "
@@ -181,15 +181,14 @@ def _rows_of(catalog: Catalog, suffix: str) -> Iterator[TableRow]:
     record = catalog.record(suffix)
     row, supplement = row_of(record), record.supplement
     abstract = Prose(supplement.abstract or record.text.abstract).text
-    yield "records", (*row, "".join(row.categories[:1]), abstract, " ".join(supplement.dois))
-    winner, evidence = catalog.choice(suffix)
-    merged, separate = catalog.merged(winner), catalog.published_events(suffix)
-    older = map(catalog.merged, evidence)
-    for finding in _findings_ever_shown(merged, about_version(separate, row.version), older):
+    more = "".join(row.categories[:1]), abstract, " ".join(supplement.dois)
+    yield "records", (*row[:-1], *more, row[-1])
+    merged = catalog.merged((choice := catalog.choice(suffix)).winner)
+    completed = completed_detectors(merged.snapshot.get("integrity"))
+    for finding in _findings_ever_shown(catalog, choice, completed):
         texts = (text_at(finding.body, name) for name in _FINDING_TEXTS)
-        index, doi = at(finding.body, "ref_index"), text_at(finding.body, "detected_doi")
-        is_index = type(index) is int and abs(index) < 2**63
-        yield "findings", (row.id, *texts, finding.withdrawn, index if is_index else None, doi)
+        place = finding.ref_index, text_at(finding.body, "detected_doi"), finding.version
+        yield "findings", (row.id, *texts, finding.withdrawn, *place)
     for event in merged.current("correction"):
         payload = json.dumps(event.body.get("payload"), ensure_ascii=False)
         yield "corrections", (row.id, event.body["created_at"], payload)
@@ -197,24 +196,25 @@ def _rows_of(catalog: Catalog, suffix: str) -> Iterator[TableRow]:
         yield "claims", (row.id, *(text_at(claim, name) for name in _CLAIM_TEXTS))
 
 
-def _findings_ever_shown(
-    merged: Merged, separate: list[SeparateEvent], older_editions: Iterator[Merged]
-) -> list[Finding]:
-    """Return a record's findings, and as withdrawn those that only its older editions show.
+def _findings_ever_shown(catalog: Catalog, choice: Choice, completed: list[str]) -> list[Finding]:
+    """Return the findings that are listed under a record, and those that its older editions had.
 
-    One that is merely no longer listed is left out, unless its detector has completed without it.
+    One that is merely no longer listed is left out, unless its detector has `completed` without it.
     """
-    findings = findings_of(merged, separate)
-    completed = completed_detectors(merged.snapshot.get("integrity"))
-    for older in older_editions:
-        known = {finding.key for finding in findings}
-        findings += [
+    paper = choice.winner.edition.identity
+    if shown := catalog.findings(paper.arxiv_id):
+        held = {record.identity.version for record in catalog.versions(paper.arxiv_id)}
+        shown = [f for f in shown if not f.version or f.listed_under(held) == paper.version]
+    for older in choice.evidence:
+        # As all count as standing here, each one that `shown` lacks makes a change.
+        had = [finding._replace(withdrawn=False) for finding in catalog.findings_in([older], [])]
+        changes = changes_between(had, [f._replace(withdrawn=False) for f in shown], completed)
+        shown += [
             finding._replace(withdrawn=True)
-            for finding in findings_of(older)
-            if finding.key not in known
-            and (finding.withdrawn or text_at(finding.body, "detector") in completed)
+            for kind, finding in changes
+            if kind == "finding-withdrawn" or (kind == "finding-unlisted" and finding.withdrawn_at)
         ]
-    return findings
+    return shown
 
 
 def _cell(value: object) -> object:

@@ -27,6 +27,7 @@ from ..history.tables import History, current_history
 from ..lists.collections import read_watched
 from ..lists.watchlist import Watchlist
 from ..protocol.canonical import sha256
+from ..protocol.findings import standing
 from ..protocol.identifiers import parse_identifier
 from ..sync.findings_folder import altered_findings, damaged_findings
 from ..sync.folder import altered_files, damaged_files
@@ -65,6 +66,7 @@ class Status(Struct):
     last_sync: GoodSync | None
     partners: list[PartnerStatus]
     log_key: str | None
+    flagged_without_record: list[str]
 
 
 def status_of(config: Config, max_age: timedelta | None, progress: Progress) -> Status:
@@ -98,6 +100,11 @@ def status_of(config: Config, max_age: timedelta | None, progress: Progress) -> 
             last_sync=last_sync,
             partners=partners,
             log_key=str(key) if key else None,
+            flagged_without_record=[
+                paper
+                for paper in catalog.papers_without_record()
+                if standing(catalog.findings_in((), catalog.allowed_events(paper)))
+            ],
         )
 
 

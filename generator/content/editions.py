@@ -11,6 +11,7 @@ from ..format.summary import FindingsSummary, summary_of
 from ..protocol.canonical import digest, sha256
 from ..protocol.documents import at, instant, object_at
 from ..protocol.events import Event
+from ..protocol.findings import findings_of
 from ..protocol.merge import CREATED, SNAPSHOT
 from ..protocol.verdict import Accepted, Bundle, Identity
 
@@ -87,7 +88,7 @@ def edition_of(accepted: Accepted) -> Edition:
         has_integrity=bool(object_at(merged.snapshot, "integrity")),
         items=(*map(item_of, merged.valid + merged.unmerged), *proofs),
         invalid_items=tuple(map(item_of, merged.invalid)),
-        summary=summary_of(merged),
+        summary=summary_of(identity.version, merged, findings_of([(identity.version, merged)], ())),
     )
 
 

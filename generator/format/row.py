@@ -23,3 +23,4 @@ class Row(NamedTuple):
     advisory: int
     corrections: int
     reviewed: bool
+    findings_in_other_versions: int = 0

@@ -1,4 +1,4 @@
-"""A short summary of a bundle's findings, corrections and review, and the flags made from it."""
+"""What Pith says of a record in brief, and the words for it in lists."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from ..protocol.canonical import digest
 from ..protocol.documents import text_at
-from ..protocol.findings import Integrity, SeparateEvent, about_version, findings_of, integrity_of
-from ..protocol.merge import NO_EVENTS, Merged
+from ..protocol.findings import SEVERITIES, Finding, Integrity, has_clean_run, standing
+from ..protocol.merge import Merged
 
 _REVIEW_TEXTS = (
     "pith_extraction_headline",
@@ -16,75 +16,70 @@ _REVIEW_TEXTS = (
     "strongest_claim",
     "weakest_assumption",
 )
-SEVERITIES = ("critical", "advisory", "informational")
 
 
 class FindingsSummary(Struct, frozen=True, array_like=True):
-    """What Pith says of a paper, in brief. `findings` has (key, severity) for each standing one."""
+    """What Pith says of one version of a paper."""
 
     integrity: Integrity = "not-checked"
-    findings: tuple[tuple[str, str], ...] = ()
+    # The severity of each standing finding.
+    findings: tuple[str, ...] = ()
     corrections: int = 0
     review_sha256: str = ""
     withdrawn: int = 0
+    # The version and severity of each finding that stands on another version.
+    elsewhere: tuple[tuple[int, str], ...] = ()
 
     @property
     def is_flagged(self) -> bool:
-        return bool(self.findings or self.corrections)
+        """Whether a list must show a flag for it, which may be for another version."""
+        return bool(self.findings or self.corrections or self.elsewhere)
 
     @property
     def label(self) -> str:
-        """What a list says of the findings if none stands, in the words of the record's page."""
-        if self.findings:
+        """What a list says of the findings if none stands on any version."""
+        if self.findings or self.elsewhere:
             return ""
         if self.withdrawn:
             return "No standing finding"
         return "No findings" if self.integrity == "clean" else "No signed result"
 
 
-def summary_of(merged: Merged, separate: Iterable[SeparateEvent] = ()) -> FindingsSummary:
-    """Summarize a record's events, with the separate ones that bear on its version.
-
-    Of its review only a hash is kept, to tell when that changes.
-    """
-    findings = findings_of(merged, separate)
+def summary_of(version: int, merged: Merged, findings: Sequence[Finding]) -> FindingsSummary:
+    """Summarize a record, given its paper's findings. Of its review only a hash is kept."""
+    own = [finding for finding in findings if finding.bears_on(version)]
+    severities = tuple(finding.severity[:20] for finding in standing(own))
     review = [text_at(merged.snapshot, "verdict", field) for field in _REVIEW_TEXTS]
     review.append(text_at(merged.snapshot, "paper", "headline"))
     return FindingsSummary(
-        integrity=integrity_of(merged, findings),
-        findings=tuple((f.key, f.severity[:20]) for f in findings if not f.withdrawn),
+        integrity="findings" if severities else "clean" if has_clean_run(merged) else "not-checked",
+        findings=severities,
         corrections=len(merged.current("correction")),
         review_sha256=digest(review) if any(review) else "",
-        withdrawn=sum(finding.withdrawn for finding in findings),
+        withdrawn=len(own) - len(severities),
+        elsewhere=tuple(
+            (finding.version, finding.severity[:20])
+            for finding in standing(findings)
+            if finding.version and finding.version != version
+        ),
     )
 
 
 def flags_of(summary: FindingsSummary) -> list[str]:
-    """Return the counts of standing findings and corrections, such as "1 advisory finding"."""
-    counts = Counter(
-        f"{severity} finding" if severity in SEVERITIES else "finding"
-        for _, severity in summary.findings
-    )
-    counts["correction"] = summary.corrections
-    kinds = (*(f"{severity} finding" for severity in SEVERITIES), "finding", "correction")
-    return [f"{n:,} {kind}{'s' if n > 1 else ''}" for kind in kinds if (n := counts[kind])]
+    """Return what stands, such as "1 advisory finding" and "2 critical findings in version 1"."""
+    flags = _counted(summary.findings)
+    if count := summary.corrections:
+        flags.append(f"{count:,} correction{'s' if count > 1 else ''}")
+    for version in sorted({version for version, _ in summary.elsewhere}):
+        severities = (severity for other, severity in summary.elsewhere if other == version)
+        flags += (f"{flag} in version {version}" for flag in _counted(severities))
+    return flags
 
 
-def flag_text(summary: FindingsSummary) -> str:
-    """Return the sentence that flags a record's page, or "" if there is nothing to flag.
-
-    It only counts what Pith lists, and makes no judgement.
-    """
-    if not summary.is_flagged:
-        return ""
-    return f"Pith lists for this paper: {', '.join(flags_of(summary))}."
-
-
-def other_version_texts(events: Sequence[SeparateEvent], own_version: int) -> list[str]:
-    """Return a sentence for each other version of a paper that its separate events flag."""
-    others = {event.version for event in events if event.version} - {own_version}
+def _counted(severities: Iterable[str]) -> list[str]:
+    counts = Counter(severity if severity in SEVERITIES else "" for severity in severities)
     return [
-        f"Pith lists for version {version}: {', '.join(flags)}."
-        for version in sorted(others)
-        if (flags := flags_of(summary_of(NO_EVENTS, about_version(events, version))))
+        f"{count:,} {severity + ' ' if severity else ''}finding{'s' if count > 1 else ''}"
+        for severity in (*SEVERITIES, "")
+        if (count := counts[severity])
     ]

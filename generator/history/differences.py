@@ -1,6 +1,6 @@
 """How the content differs from the log, as the entries that would make them agree."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,12 +8,14 @@ from msgspec import UNSET
 
 from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
+from ..format.index import EditionKey
 from ..format.log.entries import HASH_DIGITS, LogEntry
 from ..old_data import logged_evidence
 from ..protocol.canonical import parse
 from ..protocol.documents import text_at
 from ..system.files import read_limited
-from .news import RecordState, is_older, logged_events, news_of, state_after
+from .event_sets import has_lost_events, hashes_of, logged_set
+from .news import is_older, news_of
 from .tables import Compared, History
 
 LOSSES_NAMED = 5
@@ -47,7 +49,12 @@ def due_entries(
         if record.suffix in going:
             continue
         if record.edition:
-            yield _entry_for(catalog, state_after(record.entry), record, at=at)
+            before = record.entry.edition_key if record.entry else None
+            # A record that is new to the log has no news of what its paper's others have told.
+            last = (
+                record.entry if before else history.last_of_paper(record.edition.identity.arxiv_id)
+            )
+            yield _entry_for(catalog, record, before, logged_set(catalog, last) or (), at=at)
         elif record.entry:
             yield _removal(catalog, record.entry, at=at, otherwise="missing")
     for suffix in sorted(going):
@@ -55,23 +62,40 @@ def due_entries(
             yield _removal(catalog, entry, at=at, otherwise="pruned")
 
 
-def entries_since_noted(catalog: OpenCatalog, *, at: str) -> Iterator[LogEntry]:
-    """Yield the entries that a log would get for the changes since `catalog.note_published`."""
+def entries_since_noted(
+    catalog: OpenCatalog, earlier_events: Mapping[str, set[str]], *, at: str
+) -> Iterator[LogEntry]:
+    """Yield the entries that a log would get for the changes since `catalog.note_published`.
+
+    `earlier_events` has the hashes of the separate events that each paper had then.
+    """
     history = History(catalog)
-    for suffix, file, findings in catalog.changed_since_noted():
-        before = RecordState(file.edition.key, findings) if file else None
-        yield _entry_for(catalog, before, history.compared(suffix)._replace(entry=None), at=at)
+    for suffix, file in catalog.changed_since_noted():
+        record = history.compared(suffix)._replace(entry=None)
+        earlier = earlier_events.get(catalog.record(suffix).identity.arxiv_id, ())
+        yield _entry_for(catalog, record, file.edition.key if file else None, earlier, at=at)
 
 
 def _entry_for(
-    catalog: Catalog, before: RecordState | None, record: Compared, *, at: str
+    catalog: OpenCatalog,
+    record: Compared,
+    before: EditionKey | None,
+    earlier_events: Collection[str],
+    *,
+    at: str,
 ) -> LogEntry:
-    """Return the entry for a published record, whose state was `before` if it had one."""
+    """Return the entry for a published record, whose edition was `before` if it had one."""
     after = record.edition
     assert after
-    what, about = news_of(catalog, before, record)
+    what, about = news_of(catalog, after, before, earlier_events)
+    if record.entry and has_lost_events(catalog, record.entry):
+        what.append("findings-lost")
+    elif before and set(earlier_events) - hashes_of(
+        catalog.published_events(after.identity.arxiv_id)
+    ):
+        what.append("findings-withheld")
     what += ["evidence-lost"] if _lacks_evidence(catalog, record) else []
-    if before and before.edition == after.key and record.entry:
+    if before == after.key and record.entry:
         has_more = set(record.evidence).difference(record.entry.editions or ())
         what += ["evidence-added"] if has_more else []
     return LogEntry(
@@ -102,7 +126,7 @@ def losses(catalog: OpenCatalog) -> list[Loss]:
                 lost.append(Loss(entry, LossKind.OLDER if record.edition else LossKind.GONE))
         elif _lacks_evidence(catalog, record):
             lost.append(Loss(entry, LossKind.EVIDENCE))
-        elif logged_events(catalog, entry.arxiv_id, entry.findings_key) is None:
+        elif has_lost_events(catalog, entry):
             lost.append(Loss(entry, LossKind.FINDINGS))
     return lost
 

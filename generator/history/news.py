@@ -1,34 +1,19 @@
 """What is new about a record since its last entry in the log, as the words of the next entry."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import combinations, islice
-from math import comb
+from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ..catalog.queries import Catalog
 from ..catalog.schema import StoredFile
-from ..catalog.separate_events import every_copy
 from ..content.editions import Edition, item_of, lost_events
-from ..format.findings_file import FindingsKey, findings_key
 from ..format.index import EditionKey
-from ..format.log.entries import HASH_DIGITS, KEYS_PER_ENTRY, LogEntry
-from ..format.statements import ATTESTATIONS
-from ..protocol.documents import instant, text_at
+from ..format.log.entries import HASH_DIGITS, KEYS_PER_ENTRY
+from ..protocol.canonical import digest
+from ..protocol.documents import instant
 from ..protocol.events import INTEGRITY, Event
-from ..protocol.findings import Finding, SeparateEvent, completed_detectors, findings_of
-from ..protocol.merge import NO_EVENTS, Merged
-from ..protocol.verdict import Identity
-from .tables import Compared
-
-SUBSETS_TRIED = 500
-
-
-class RecordState(NamedTuple):
-    """What a mirror held of a record at one time: its edition, and its paper's findings.json."""
-
-    edition: EditionKey
-    findings: FindingsKey
+from ..protocol.findings import FindingChange, changes_between, completed_detectors
+from ..protocol.merge import ATTESTATIONS, NO_EVENTS
 
 
 class News(NamedTuple):
@@ -38,16 +23,9 @@ class News(NamedTuple):
     about: tuple[str, ...] = ()
 
 
-def state_after(entry: LogEntry | None) -> RecordState | None:
-    """Return what the mirror held of a record after an entry, or None if it held nothing."""
-    if entry and entry.edition_key:
-        return RecordState(entry.edition_key, entry.findings_key)
-    return None
-
-
-def finding_key(finding: Finding) -> str:
-    """Return the key by which an entry's `about` names a finding."""
-    return finding.key[:HASH_DIGITS]
+def change_key(change: FindingChange) -> str:
+    """Return the key by which an entry's `about` names what happened to a finding, in its words."""
+    return digest([change.kind, change.finding.body])[:HASH_DIGITS]
 
 
 def correction_key(event: Event) -> str:
@@ -59,104 +37,46 @@ def is_older(edition: Edition, logged: EditionKey) -> bool:
     return instant(edition.built_at) < instant(logged.built_at)
 
 
-def news_of(catalog: Catalog, before: RecordState | None, record: Compared) -> News:
-    """Compare a published record with its state `before`.
+def news_of(
+    catalog: Catalog, edition: Edition, before: EditionKey | None, earlier_events: Collection[str]
+) -> News:
+    """Compare a published record with the edition that it had `before`, if any.
 
-    Where that state can no longer be had, whatever stands now counts as news.
+    `earlier_events` are the hashes of the separate events that its paper had. Where the earlier
+    edition can no longer be had, whatever this one says counts as news.
     """
-    assert record.edition
-    if not (before or record.edition.summary.is_flagged or record.findings.event_count):
+    events = catalog.published_events(edition.identity.arxiv_id)
+    if not (before or edition.summary.is_flagged or events):
         return News([])
-    paper, winner = record.edition.identity, catalog.choice(record.suffix).winner
-    old_file = _file_of(before.edition, winner, catalog) if before else None
+    winner = catalog.choice(edition.identity.suffix).winner
+    old_file = _file_of(before, winner, catalog) if before else None
     old, new = catalog.merged(old_file) if old_file else NO_EVENTS, catalog.merged(winner)
 
-    events = catalog.published_events(record.suffix)
-    logged = logged_events(catalog, paper.arxiv_id, before.findings) if before else []
-    published = {event.payload_sha256 for event in events}
-    # An event that the operator has withheld since is no news of Pith's.
-    earlier = [event for event in logged or () if event.payload_sha256 in published]
-    what, about = _compare_statements(
-        old,
-        new,
-        were=findings_of(old, _reported_with(catalog, paper, earlier)),
-        are=findings_of(new, _reported_with(catalog, paper, events)),
-    )
-    if logged is None:
-        what.append("findings-lost")
-    elif len(earlier) < len(logged):
-        what.append("findings-withheld")
-    if before and before.edition != record.edition.key:
-        what += _how_edition_changed(catalog, before.edition, old_file, winner, is_quiet=not what)
-    return News(what, about)
-
-
-def logged_events(catalog: Catalog, arxiv_id: str, key: FindingsKey) -> list[SeparateEvent] | None:
-    """Return the separate events that an entry named, or None if the content has lost some.
-
-    The log has only their number and their hash. Events only accumulate, and mostly in order of
-    time, so the first subsets of that size soon give the hash. If there are too many subsets to
-    try, the result is empty.
-    """
-    if not key.event_count:
-        return []
-    held = every_copy(catalog.db, arxiv_id)
-    for subset in islice(combinations(held, key.event_count), SUBSETS_TRIED):
-        if findings_key(arxiv_id, subset) == key:
-            return list(subset)
-    return [] if comb(len(held), key.event_count) > SUBSETS_TRIED else None
-
-
-def _reported_with(
-    catalog: Catalog, paper: Identity, events: list[SeparateEvent]
-) -> list[SeparateEvent]:
-    """Return the events whose alerts go with this record.
-
-    Those are the ones that flag it and, for the latest version that is held, the ones that flag
-    no held record.
-    """
-    held = {record.identity.version for record in catalog.versions(paper.arxiv_id)}
-    others = held - {paper.version}
-    if paper.version == max(held):
-        return [event for event in events if event.version not in others]
-    return [event for event in events if event.version in (None, paper.version)]
-
-
-def _compare_statements(
-    old: Merged, new: Merged, *, were: list[Finding], are: list[Finding]
-) -> News:
-    """Say which findings came or went, and which corrections came."""
-    stood, stand = ([f for f in findings if not f.withdrawn] for findings in (were, are))
-    # A finding whose severity changed counts as new, and not as gone.
-    gained = Counter((f.key, f.severity) for f in stand) - Counter(
-        (f.key, f.severity) for f in stood
-    )
-    lost = Counter(f.key for f in stood) - Counter(f.key for f in stand)
-    added = [finding for finding in stand if (finding.key, finding.severity) in gained]
-    gone = [finding for finding in stood if finding.key in lost]
+    # An event that is withheld or lost is on neither side, since that is no news of Pith's.
+    earlier = [event for event in events if event.payload_sha256 in earlier_events]
+    held = {record.identity.version for record in catalog.versions(edition.identity.arxiv_id)}
+    changes = [
+        change
+        for change in changes_between(
+            catalog.findings_in([old_file] if old_file else [], earlier),
+            catalog.findings_in([winner], events),
+            completed_detectors(new.snapshot.get("integrity")),
+        )
+        # A snapshot's finding can become one of every version, and is still this record's to tell.
+        if change.finding.listed_under(held) == edition.identity.version
+        or not change.finding.is_separate
+    ]
     known = {correction_key(event) for event in old.valid if event.type == "correction"}
     corrections = [
         key for key in map(correction_key, new.current("correction")) if key not in known
     ]
 
-    what = ["finding-added"] if added else []
-    what += _why_findings_left(gone, new, are)
+    what: list[str] = list(dict.fromkeys(change.kind for change in changes))
     what += ["correction"] if corrections else []
-    critical = [finding for finding in added if finding.severity == "critical"]
-    keys = [*map(finding_key, critical), *corrections, *map(finding_key, added + gone)]
-    return News(what, tuple(islice(dict.fromkeys(keys), KEYS_PER_ENTRY)))
-
-
-def _why_findings_left(gone: Iterable[Finding], new: Merged, now: list[Finding]) -> list[str]:
-    """Say whether the findings that are gone were withdrawn, or just unlisted, or both.
-
-    A finding is withdrawn only if Pith rescinded it, or its detector completed without it.
-    """
-    rescinded = {finding.key for finding in now if finding.withdrawn}
-    completed = completed_detectors(new.snapshot.get("integrity"))
-    was_withdrawn = [f.key in rescinded or text_at(f.body, "detector") in completed for f in gone]
-    reasons = {"finding-withdrawn": any(was_withdrawn), "finding-unlisted": not all(was_withdrawn)}
-    return [reason for reason, applies in reasons.items() if applies]
+    if before and before != edition.key:
+        what += _how_edition_changed(catalog, before, old_file, winner, is_quiet=not what)
+    keys = dict.fromkeys([*map(change_key, changes), *corrections])
+    return News(what, tuple(islice(keys, KEYS_PER_ENTRY)))
 
 
 def _file_of(logged: EditionKey, winner: StoredFile, catalog: Catalog) -> StoredFile | None:

@@ -13,6 +13,7 @@ from ..system.files import display_path
 from ..system.spool import Spool
 from . import files
 from .differences import due_entries, losses
+from .event_sets import store_published_sets
 from .floor import output_floor
 from .keys import KEY_VARIABLE, read_log_key, require_private, save_verifier
 from .restoring import end_restore
@@ -72,6 +73,7 @@ def record_changes(
     if refusal and all_or_nothing:
         return Recorded([], [], refusal)
     notes = []
+    store_published_sets(catalog)  # Before any entry that names one.
     if entries:
         told = files.read_told(catalog.folder)
         if told is None or told > history.size:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..catalog.queries import Catalog
+from ..catalog.queries import NEWEST_FIRST, Catalog
 from ..catalog.scan import OpenCatalog
 from ..content.editions import Edition
 from ..errors import Notice
@@ -24,6 +24,7 @@ from ..format.log.entries import (
 from ..format.log.notes import Checkpoint
 from ..format.log.tiles import WIDTH, Tile
 from ..old_data import logged_evidence
+from ..protocol.documents import instant
 from ..system.cache import code_checksum, read_memo, write_memo
 from ..system.files import display_path, stamp
 from . import files
@@ -38,7 +39,9 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS history_files (
     number INTEGER PRIMARY KEY, name BLOB, stamp TEXT, start INTEGER, problem TEXT);
 CREATE TABLE IF NOT EXISTS history (
-    position INTEGER PRIMARY KEY, suffix TEXT, is_removal INTEGER, is_alert INTEGER, leaf BLOB);
+    position INTEGER PRIMARY KEY, suffix TEXT, arxiv_id TEXT, change TEXT, is_alert INTEGER,
+    at TEXT, leaf BLOB);
+CREATE INDEX IF NOT EXISTS history_by_paper ON history (arxiv_id);
 CREATE INDEX IF NOT EXISTS history_by_suffix ON history (suffix);
 CREATE INDEX IF NOT EXISTS history_alerts ON history (position) WHERE is_alert;
 CREATE TABLE IF NOT EXISTS history_tree (
@@ -154,6 +157,24 @@ class History:
         latest = self._entries("WHERE suffix = ? ORDER BY position DESC LIMIT 1", suffix)
         return next(iter(latest.values()), None)
 
+    def last_of_paper(self, arxiv_id: str) -> LogEntry | None:
+        """Return the last entry that added or updated any record of a paper."""
+        clauses = "WHERE arxiv_id = ? AND change != 'removed' ORDER BY position DESC LIMIT 1"
+        return next(iter(self._entries(clauses, arxiv_id).values()), None)
+
+    def last_news(self) -> dict[str, str]:
+        """Return, by suffix, the time of the last entry that added a record or is an alert."""
+        sql = "SELECT suffix, max(at) FROM history WHERE is_alert OR change = 'added' GROUP BY 1"
+        return dict(self._db.execute(sql))
+
+    def lately_added(self, count: int) -> list[str]:
+        """Return the suffixes of the published records that came last."""
+        return self._latest("change = 'added'", "true", count)
+
+    def lately_flagged(self, count: int) -> list[str]:
+        """Return the suffixes of the flagged records whose alerts came last."""
+        return self._latest("is_alert OR change = 'added'", "flagged", count)
+
     def positions(self, suffix: str) -> Iterator[int]:
         """Yield the positions in the log of a record's entries."""
         sql = "SELECT position FROM history WHERE suffix = ?"
@@ -164,8 +185,10 @@ class History:
         return self._entries("WHERE position >= ? AND position < ?", start, stop)
 
     def latest_alerts(self, count: int) -> dict[int, LogEntry]:
-        """Return the latest alerts by position, newest first."""
-        return self._entries("WHERE is_alert ORDER BY position DESC LIMIT ?", count)
+        """Return the latest alerts by position: the last day first, and in it the critical ones."""
+        clauses = """LEFT JOIN records USING (suffix) WHERE is_alert
+            ORDER BY substr(at, 1, 10) DESC, is_critical DESC, position DESC LIMIT ?"""
+        return self._entries(clauses, count)
 
     def alerts_from(self, position: int) -> list[LogEntry]:
         """Return the alerts from a position on, oldest first."""
@@ -181,8 +204,8 @@ class History:
     def record_count(self) -> int:
         """Count the records whose last entry is not a removal."""
         [(count,)] = self._db.execute(
-            """SELECT count(*) FROM (SELECT is_removal, max(position) FROM history GROUP BY suffix)
-            WHERE NOT is_removal"""
+            """SELECT count(*) FROM (SELECT change, max(position) FROM history GROUP BY suffix)
+            WHERE change != 'removed'"""
         )
         return int(count)
 
@@ -205,6 +228,14 @@ class History:
         digits = (file.edition.bundle_sha256[:HASH_DIGITS] for file in evidence)
         kept = tuple(islice(digits, EDITIONS_PER_ENTRY))
         return Compared(suffix, self.last_entry(suffix), winner.edition, kept, findings)
+
+    def _latest(self, entries: str, records: str, count: int) -> list[str]:
+        """Order some records by the day of their last entry of some kind. With none, it is new."""
+        sql = f"""SELECT suffix FROM records LEFT JOIN (
+                SELECT suffix, substr(max(at), 1, 10) AS day FROM history WHERE {entries} GROUP BY 1
+            ) USING (suffix) WHERE {records}
+            ORDER BY day DESC NULLS FIRST, {NEWEST_FIRST} LIMIT ?"""
+        return [suffix for (suffix,) in self._db.execute(sql, (count,))]
 
     def _suffixes(self, rows: str) -> Iterator[str]:
         found = self._db.execute(f"SELECT suffix FROM {rows} ORDER BY suffix")
@@ -305,8 +336,16 @@ class _Refresh(History):
             if row[0] == leaf:
                 return False
             self._cut(position)
-        row = position, entry.id, entry.change == "removed", entry.is_alert, leaf
-        db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?)", row)
+        row = (
+            position,
+            entry.id,
+            entry.arxiv_id,
+            entry.change,
+            entry.is_alert,
+            instant(entry.at),
+            leaf,
+        )
+        db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         db.execute("INSERT OR IGNORE INTO to_compare VALUES (?)", (entry.id,))
         level, count = 0, position + 1
         while count % WIDTH == 0:

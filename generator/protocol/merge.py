@@ -20,6 +20,13 @@ LISTED_TYPES = (
     "correction",
     "mirror_hint",
 )
+ATTESTATIONS = (
+    "author_attestation",
+    "replication_record",
+    "citation_signature",
+    "storage_attestation",
+    "timestamp_anchor",
+)
 KNOWN_TYPES = (CREATED, *LISTED_TYPES, INTEGRITY)
 
 

@@ -2,7 +2,7 @@
 import { ROOT } from "../common/page.js";
 
 const DATA = new URL("search/data/", ROOT);
-const ROW = "suffix arxiv title authors hasByline abstract category submitted verified flags standing flaggedEarlier".split(" ");
+const ROW = "suffix arxiv title authors hasByline abstract category submitted verified flags standing correctedEarlier".split(" ");
 const BITS = [0, 1, 2, 3, 4, 5];
 
 const loaded = new Map();

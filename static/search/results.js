@@ -23,20 +23,21 @@ export function result(row, forms, leftOut) {
   });
 
   const href = new URL(`pith/${row.suffix}/`, ROOT);
-  const label = element("span", { className: "label" }, row.hasByline ? "Authors:" : "Authors, A–Z:");
+  const order = row.hasByline ? "" : element("span", { className: "label" }, row.verified ? " (A–Z)" : " (A–Z, unverified)");
   const tags = [
-    ...row.flags,
-    ...row.flaggedEarlier.map((version) => `Earlier version flagged: v${version}`),
-    ...(row.verified ? [] : ["Receipt only: authors and abstract unverified"]),
-  ];
-  const facts = [`arXiv:${row.arxiv}`, row.category, row.submitted, row.standing].filter(Boolean).join(" · ");
+    ...row.flags.map((flag) => [flag, flag.includes("critical") ? "bad" : flag.includes("correction") ? "corrected" : "caution"]),
+    ...row.correctedEarlier.map((version) => [`Version ${version} is corrected`, "corrected"]),
+    [row.standing, row.standing === "No signed result" ? "unknown" : "checked"],
+    [row.verified ? "" : "Receipt only: authors and abstract unverified", "unknown"],
+  ].flatMap(([text, tone]) => (text ? [element("span", { className: `tag ${tone}` }, text), " "] : []));
+  const facts = [`arXiv:${row.arxiv}`, row.category, row.submitted].filter(Boolean).join(" · ");
   return element(
     "li",
     {},
     element("a", { className: "title", href }, ...marked(row.title)),
-    row.authors ? element("p", {}, label, " ", ...marked(row.authors)) : "",
+    row.authors ? element("p", {}, ...marked(row.authors), order) : "",
     element("p", { className: "excerpt" }, ...marked(excerpt(row.abstract, isMatch))),
-    element("p", { className: "meta" }, facts, ...tags.flatMap((tag) => [" ", element("span", { className: "tag caution" }, tag)])),
+    element("p", { className: "meta" }, ...tags, facts),
     leftOut.length ? element("p", { className: "meta left-out" }, `Left out: ${quoted(leftOut)}`) : "",
   );
 }

@@ -7,7 +7,10 @@ from pith_mirror.audit.marks import read_page
 from pith_mirror.audit.pages import PageChecker
 from pith_mirror.config.project import load_config
 from pith_mirror.format import routes
+from pith_mirror.protocol.findings import findings_of
+from pith_mirror.protocol.verdict import Identity
 from pith_mirror.protocol.verify import examine
+from pith_mirror.site.views.record import Paper
 
 from ..support.doctored import (
     DOCTORED,
@@ -48,8 +51,13 @@ def problems(project, suffix, page):
     accepted = examine(signed_file(project, suffix).read_bytes(), keyring)
     findings = project.site / f"pith/{accepted.identity.arxiv_id}/findings.json"
     events = examine(findings.read_bytes(), keyring).events if findings.exists() else []
+    held = [p for p in PAPERS.values() if p.arxiv_id == accepted.identity.arxiv_id]
+    identities = [Identity.of(SIGNER.record(version)) for version in held] or [accepted.identity]
+    paper = Paper(
+        identities, events, findings_of([(accepted.identity.version, accepted.merged)], events)
+    )
     checker = PageChecker(keyring)
-    return dict(checker.problems(read_page(page), accepted, [accepted.identity], events))
+    return dict(checker.problems(read_page(page), accepted, paper))
 
 
 def test_every_honest_page_passes(project):

@@ -66,6 +66,7 @@ def test_each_entry_has_its_status_in_the_order_of_the_list(mirror, upstream, ch
     assert (newest["record"]["version"], first["record"]["version"]) == (2, 1)
     assert (corrected["corrections"], report["failures"]) == ([CORRECTION], [])
     finding = {"severity": "critical", "detector": "doi_compliance", "note": "A note."}
+    finding |= {"version": 1, "ref_index": 1, "excerpt": None}
     assert flagged["findings"][1] == finding
 
     mirror.add(SIGNER.bundle(FLAGGED))
@@ -91,9 +92,9 @@ def test_the_report_leads_with_what_is_flagged(mirror, upstream, check):
     assert result.stderr == ""
     assert result.stdout.startswith(
         "flagged: Paper 3\n"
-        "  Finding (advisory, doi_compliance): A note.\n"
-        "  Finding (critical, doi_compliance): A note.\n"
-        "  Finding (advisory, doi_compliance): A note.\n"
+        "  Finding (advisory, doi_compliance): A note. [version 1, reference 0]\n"
+        "  Finding (critical, doi_compliance): A note. [version 1, reference 1]\n"
+        "  Finding (advisory, doi_compliance): A note. [version 1, reference 2]\n"
         f"  arXiv:2401.00003v1  https://pith.science/pith/{FLAGGED.suffix}\n"
         "  refs.bib:3\n"
     )
@@ -114,7 +115,7 @@ def test_a_bundles_text_cannot_drive_the_terminal(mirror, upstream):
     findings = [{"severity": "critical\x1b[2J", "note": "Bad\x1b[2J\n     9 clean"}]
     act_as_pith(upstream, SIGNER.bundle(Paper(blocks={"integrity": integrity_block(findings)})))
     printed = mirror.run("check", Paper().arxiv_id, "--from", upstream.host.url).stdout
-    assert "  Finding (critical\\x1b[2J): Bad\\x1b[2J 9 clean\n" in printed
+    assert "  Finding (critical\\x1b[2J): Bad\\x1b[2J 9 clean [version 1]\n" in printed
 
 
 @pytest.mark.parametrize(

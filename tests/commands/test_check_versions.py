@@ -64,6 +64,7 @@ def test_each_way_of_citing_is_told_of_the_other_versions(mirror, source):
         key: (status, others) for key, (status, others, _) in EXPECTED.items()
     }
     finding = {"severity": "critical", "detector": "doi_compliance", "note": "A note."}
+    finding |= {"version": 2, "ref_index": 0, "excerpt": None}
     assert [entries[key]["other_versions"] for key in ("2401.00001v1", "2401.00002v1")] == [
         [{"version": 2, "findings": [finding], "corrections": []}],
         [{"version": 2, "findings": [], "corrections": [CORRECTION]}],

@@ -67,7 +67,12 @@ def test_findings_corrections_claims_and_history(mirror):
         "detected_doi",
     )
     assert query(mirror, "SELECT * FROM findings WHERE withdrawn") == [
-        {"id": suffix_of(rescinded), **{name: LISTED[name] for name in texts}, "withdrawn": 1}
+        {
+            "id": suffix_of(rescinded),
+            **{name: LISTED[name] for name in texts},
+            "withdrawn": 1,
+            "version": 1,
+        }
     ]
     by_category = """SELECT primary_category AS name, count(*) AS n
         FROM findings JOIN records USING (id) WHERE NOT withdrawn GROUP BY 1"""

@@ -46,6 +46,7 @@ def test_json_lines_hold_the_same_rows_as_python_gets(project):
         "advisory": 2,
         "corrections": 0,
         "reviewed": False,
+        "findings_in_other_versions": 0,
     }
     assert [(row["integrity"], row["corrections"], row["reviewed"]) for row in rows[:3]] == [
         ("not-checked", 1, False),

@@ -75,10 +75,10 @@ def test_a_critical_finding_goes_first_among_alerts_and_within_one(mirror, monke
     mail = mirror.run("history", "seal").stderr.splitlines()
     assert (mail[0].startswith(f"arXiv:{papers[-1].arxiv_id}"), mail[2]) == (
         True,
-        "  Finding (critical): Grave",
+        "  Finding (critical): Grave [version 1, reference 99]",
     )
-    assert mail[12] == "  The paper's page has 4 more."
-    assert mail[14].startswith(f"arXiv:{papers[0].arxiv_id}")
+    assert all(line.startswith("  Finding") for line in mail[3:16])
+    assert mail[17].startswith(f"arXiv:{papers[0].arxiv_id}")
     annotations = [line for line in mail if line.startswith("::warning")]
     assert (len(annotations), "Grave" in annotations[0]) == (10, True)
     assert "more alerts" in annotations[-1]

@@ -1,5 +1,6 @@
 """Each finding is told at least once, in words that a person can read."""
 
+import re
 import shutil
 import xml.etree.ElementTree as ElementTree
 from dataclasses import replace
@@ -33,7 +34,7 @@ def test_a_paper_that_arrives_flagged_is_told_once_with_its_title_text_and_link(
     assert result.stderr.splitlines() == [
         f"arXiv:2401.00001v1 (pith:{suffix[:8]}): added, new finding, correction",
         "  Title: On α\\x1b",
-        "  Finding (critical): No DOI",
+        "  Finding (critical): No DOI [version 1, reference 3]",
         "  Correction: Table 2 was wrong",
         f"  {BASE_URL}pith/{suffix}/",
     ]
@@ -158,7 +159,11 @@ def test_page_and_feed_show_the_text_of_each_alert_until_a_takedown(mirror):
     assert terms == ["finding-withdrawn", "finding-added", "finding-added"]
     assert ["<b>Second</b>" in entry.findtext("{*}summary") for entry in entries] == [1, 1, 0]
     page = mirror.text("status/changes/index.html")
-    assert (page.count("news-good"), page.count("news-bad"), "<b>Second" in page) == (2, 4, False)
+    assert (
+        page.count("news good"),
+        len(re.findall("news (bad|caution)", page)),
+        "<b>Second" in page,
+    ) == (2, 4, False)
     mirror.configure(f'{ONLINE}denylist = ["{PAPER.arxiv_id}"]')
     build(mirror)
     assert "Second" not in mirror.text("status/changes/index.html") + mirror.text(

@@ -125,13 +125,7 @@ def test_a_real_page_labels_its_authors_and_cites_without_them(mirror):
     assert "author" not in entry.fields_dict
     relations = {attributes["rel"] for tag, attributes in Markup(page).tags if tag == "link"}
     assert {"cite-as", "describedby", "item", "license", "type"} <= relations
-    assert re.findall("<h2[^>]*>(\\w+)", page) == [
-        "Abstract",
-        "Integrity",
-        "Timeline",
-        "Verification",
-        "Cite",
-    ]
+    assert re.findall("<h2[^>]*>(\\w+)", page) == ["Abstract", "Cite", "Verification"]
     assert any("Cristóbal" in path.read_text("utf-8") for path in mirror.site.glob("pith/*/*.html"))
 
 
@@ -175,9 +169,12 @@ def test_a_reviewed_page_shows_every_kind_of_statement(mirror):
 @pytest.mark.parametrize(
     ("block", "words"),
     [
-        (integrity_block(), "Not checked."),
+        (integrity_block(), "No signed result."),
         (integrity_block([]), "No findings"),
-        (integrity_block([]) | {"detectors_run": [{"name": "x", "status": "failed"}]}, "No result"),
+        (
+            integrity_block([]) | {"detectors_run": [{"name": "x", "status": "failed"}]},
+            "No signed result.",
+        ),
     ],
 )
 def test_not_checked_is_not_clean(mirror, block, words):
@@ -199,7 +196,7 @@ def test_nothing_in_an_invalid_event_is_shown_as_fact(mirror):
 
 def test_a_receipt_only_page_marks_what_is_unsigned(mirror):
     page = page_of(mirror, json.loads(REAL_RECORD))
-    assert page.count(">Unverified<") == 2
+    assert page.lower().count("unverified") == 2
     assert "Verified." not in page
 
 

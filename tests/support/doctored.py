@@ -166,11 +166,12 @@ def rewrite(pattern, replacement):
 
 
 def item(fact):
-    return f'<li data-fact="{fact}">.*?</li>'
+    tag = "div" if fact.endswith("finding") else "li"
+    return f'<{tag} data-fact="{fact}">.*?</{tag}>'
 
 
 def section(heading):
-    return rewrite(f"<h2[^>]*>{heading}.*?(?=<h2)", "")
+    return rewrite(f"<h[23][^>]*>{heading}.*?(?=<h[23])", "")
 
 
 def both(first, second):
@@ -187,7 +188,7 @@ def finding_inside(opening, closing):
 
 def finding_with(attribute):
     return Doctored(
-        "full", swap('<li data-fact="finding"', f'<li {attribute} data-fact="finding"'), "finding"
+        "full", swap('<div data-fact="finding"', f'<div {attribute} data-fact="finding"'), "finding"
     )
 
 
@@ -219,7 +220,7 @@ DOCTORED = {
     "author replaced": Doctored("full", swap("Author B", "Author X"), "authors"),
     "author dropped": Doctored("full", swap("Author B, ", ""), "authors"),
     "alphabetical list called the byline": Doctored(
-        "full", swap(", in alphabetical order (not the byline)", ""), "authors-note"
+        "full", swap("alphabetical order, not ", ""), "authors-note"
     ),
     "abstract": Doctored("full", swap("is not alive", "is alive"), "abstract"),
     "a formula's number": Doctored("full", swap("<mn>13<", "<mn>9.99<"), "abstract"),
@@ -252,9 +253,7 @@ DOCTORED = {
     "arXiv id above the title": Doctored("full", swap("arXiv:2402.00001", "arXiv:2402.9"), "arxiv"),
     "arXiv link": Doctored("full", swap(_ABS, _ABS + "9"), "arxiv-link"),
     "arXiv link given twice": Doctored("full", swap(_ABS, f'href="/x" {_ABS}'), "arxiv-link"),
-    "PDF link": Doctored(
-        "full", swap("https://arxiv.org/pdf", "https://mirror.example"), "arxiv-link"
-    ),
+    "PDF link": Doctored("full", swap("https://arxiv.org/pdf", "https://mirror.example"), "pdf"),
     "link to read on": Doctored(
         "full", swap('note" href="https://arxiv.org', 'note" href="/x'), "abstract-note"
     ),
@@ -262,7 +261,9 @@ DOCTORED = {
         "full", rewrite("<h1.*?</h1>", r'<a href="/x">\g<0></a>'), "title"
     ),
     "DOI link": Doctored("full", swap("doi.org/10.48550", "doi.org/10.5555"), "doi"),
-    "Pith link": Doctored("full", swap("https://pith.science/pith", "/pith"), "pith-number"),
+    "Pith link": Doctored(
+        "full", swap('number" href="https://pith.science', 'number" href="'), "pith-number"
+    ),
     "number's year": Doctored("full", swap(">pith:2024", ">pith:2019"), "pith-number"),
     "category": Doctored("full", swap(">math.CO<", ">math.NT<"), "category"),
     "category's link": Doctored("full", swap("category/math.co", "category/cs.dc"), "category"),
@@ -286,13 +287,13 @@ DOCTORED = {
     "finding's note": Doctored("full", swap(_NOTE, "All is well."), "finding"),
     "finding's severity": Doctored("full", swap(">advisory<", ">informational<"), "finding"),
     "finding deleted": Doctored("full", rewrite(item("finding"), ""), "finding"),
-    "integrity deleted": Doctored("full", section("Integrity"), "finding"),
+    "integrity deleted": Doctored("full", section("Findings"), "finding"),
     "finding repeated": Doctored("full", rewrite(item("finding"), r"\g<0>\g<0>"), "finding"),
     "finding called withdrawn": Doctored(
-        "full", swap('"finding"><p>', '"finding"><p>Withdrawn '), "finding"
+        "full", swap('"finding">', '"finding">Withdrawn '), "finding"
     ),
     "finding made up": Doctored(
-        "unchecked", swap("<h2>Timeline", '<p data-fact="finding">Fraud</p><h2>Timeline'), "finding"
+        "unchecked", swap("</h1>", '</h1><p data-fact="finding">Fraud</p>'), "finding"
     ),
     "withdrawn finding called standing": Doctored(
         "warned", swap('"withdrawn-finding"', '"finding"'), "finding"
@@ -307,21 +308,21 @@ DOCTORED = {
         "finding",
     ),
     "finding moved off the screen": finding_with('class="skip"'),
-    "finding in a hidden element": finding_inside("</ul><div hidden><ul>", "</ul></div><ul>"),
-    "finding after a self-closed tag": finding_inside("</ul><div hidden/><ul>", "</ul></div><ul>"),
+    "finding in a hidden element": finding_inside("<div hidden>", "</div>"),
+    "finding after a self-closed tag": finding_inside("<div hidden/>", "</div>"),
     "finding in a comment": finding_inside("<!--", "-->"),
     "finding in a template": finding_inside("<template>", "</template>"),
     "finding in noscript": finding_inside("<noscript>", "</noscript>"),
     "finding folded away": finding_inside("<details>", "</details>"),
-    "flag deleted": Doctored("full", rewrite('<p class="verdict caution">.*?</p>', ""), "flag"),
+    "flag deleted": Doctored("full", rewrite('<p class="standing.*?</p>', ""), "flag"),
     "not checked called clean": Doctored(
-        "unchecked", swap("Not checked.", "No findings."), "integrity"
+        "unchecked", swap("No signed result.", "No findings."), "integrity"
     ),
     "detector's status": Doctored("full", swap("(completed", "(failed"), "detector"),
     "correction": Doctored("full", swap("Statement 11 holds", "Nothing"), "correction"),
     "corrections deleted": Doctored("full", section("Corrections"), "correction"),
     "attestation's signer": Doctored(
-        "full", swap("by registry.test", "by Author A"), "attestation"
+        "full", rewrite('("attestation">.*?)by registry.test', r"\1by Author A"), "attestation"
     ),
     "attestation repeated": Doctored(
         "full", rewrite(item("attestation"), r"\g<0>\g<0>"), "attestation"
@@ -341,7 +342,7 @@ DOCTORED = {
         "full", swap("</h1>", '</h1><p data-fact="award">Best paper</p>'), "award"
     ),
     "receipt called verified": Doctored("receipt", swap("Receipt only.", "Verified."), "verdict"),
-    "receipt's label deleted": Doctored("receipt", swap(">Unverified<", "><"), "authors-note"),
+    "receipt's label deleted": Doctored("receipt", swap("; unverified", ""), "authors-note"),
     "receipt's authors called a byline": Doctored(
         "receipt", swap('"authors">A', '"byline">A'), "byline"
     ),
@@ -358,11 +359,11 @@ DOCTORED = {
     "byline and its source": Doctored("byline", everywhere("Author A", "Author X"), "byline"),
     "name dropped from the byline": Doctored("byline", everywhere(", Author A", ""), "byline"),
     "byline's order called signed": Doctored(
-        "byline", swap("is arXiv’s word", "too"), "authors-note"
+        "byline", swap("order is arXiv’s word", "order too"), "authors-note"
     ),
     "name dropped beside a torn affiliation": Doctored(
         "torn",
-        both(swap("Author B, ", ""), rewrite('<details class="more-authors">.*?</details>', "")),
+        both(swap("Author B, ", ""), rewrite('<span data-fact="authors">.*?</span>', "")),
         "authors",
     ),
     "name behind the fold": Doctored("crowd", everywhere("Author N7,", "Author X,"), "byline"),
@@ -375,7 +376,7 @@ DOCTORED = {
     "a fraction set on the line": Doctored("numbers", everywhere("mfrac>", "mrow>"), "title"),
     "title and finding behind an earlier date": Doctored(
         "full",
-        both(both(swap('"built">2026', '"built">2025'), swap(">On", ">No")), section("Integrity")),
+        both(both(swap('"built">2026', '"built">2025'), swap(">On", ">No")), section("Findings")),
         "finding",
     ),
     **{
@@ -394,17 +395,21 @@ DOCTORED = {
         "flagged", rewrite(item("withdrawn-finding"), ""), "withdrawn-finding"
     ),
     "separate finding called clean": Doctored(
-        "flagged", swap(">1 finding.", ">No findings."), "integrity"
+        "flagged", swap("Pith reports 1 critical finding.", "No findings."), "flag"
     ),
     "other version's finding deleted": Doctored(
-        "later version", rewrite('<span data-fact="other-version">.*?</span>', ""), "other-version"
+        "later version", rewrite(item("other-finding"), ""), "other-finding"
     ),
     "other version's finding softened": Doctored(
-        "later version", swap("1 critical", "1 advisory"), "other-version"
+        "later version", swap("1 critical", "1 advisory"), "flag"
     ),
-    "other version misnamed, receipt": Doctored(
-        "flagged receipt", swap("version 3", "version 2"), "other-version"
+    "other version's page": Doctored(
+        "later version", rewrite('href="[^"]*">version 1', 'href="/x">version 1'), "other-finding"
     ),
+    "other version misnamed": Doctored(
+        "flagged receipt", swap(">version 3", ">version 2"), "other-finding"
+    ),
+    "a finding's other fields": Doctored("flagged", swap("cross_source", "none"), "finding-data"),
 }
 
 

@@ -104,7 +104,7 @@ def test_a_finding_of_a_version_that_is_not_held_is_told_with_the_latest(night):
     night()
     report = night(separate(VERSION_2))
     assert what_of(report) == [(PAPER.suffix, "finding-added")]
-    assert f"Finding (critical) in version 2: {NOTE}" in report["mail"]
+    assert f"Finding (critical): {NOTE} [version 2, reference 7]" in report["mail"]
 
 
 def test_a_mirror_with_no_log_is_told_too(mirror, night):

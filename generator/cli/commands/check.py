@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...commands.check import CheckEntry, CheckFinding, OtherVersion, check_papers
 from ...format import routes
-from ...format.statements import fields
+from ...format.wording import fields, finding_line
 from ..arguments import add_shared, config_of, repeatable
 from ..failures import print_failures
 from ..terminal import Terminal
@@ -194,7 +194,9 @@ def _statement_lines(about: CheckEntry | OtherVersion) -> Iterator[str]:
 
 def _finding_line(label: str, finding: CheckFinding) -> str:
     kind = ", ".join(filter(None, (finding.severity, finding.detector)))
-    return f"  {label}{f' ({kind})' if kind else ''}: {' '.join(finding.note.split())}"
+    _, _, note, version, ref_index, excerpt = finding
+    label += f" ({kind})" if kind else ""
+    return f"  {finding_line(label, version, ref_index, note, excerpt or '')}"
 
 
 def _count_lines(entries: list[CheckEntry], *, with_keys: bool) -> Iterator[str]:

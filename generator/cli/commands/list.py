@@ -74,6 +74,8 @@ def _integrity_word(summary: FindingsSummary) -> str:
     """Return the table's word for a record's findings. The other formats give the stored value."""
     if summary.findings:
         return "findings"
+    if summary.elsewhere:
+        return "elsewhere"
     if summary.withdrawn:
         return "withdrawn"
     if summary.integrity == "clean":

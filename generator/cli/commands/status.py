@@ -24,6 +24,11 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
         f"Records: {status.records:,}, of which {status.with_findings:,} with findings. "
         f"Waiting: {status.waiting_count:,}. Entries in the log: {status.log_size:,}."
     )
+    flagged = [
+        f"Flagged by Pith, with no record yet: arXiv:{paper}"
+        for paper in status.flagged_without_record
+    ]
+    write_capped(terminal.show, flagged)
     last = status.last_sync and f"{status.last_sync.finished_at:%Y-%m-%d %H:%M} UTC"
     terminal.show(f"Last good sync: {last or 'none that the cache knows of'}.")
     if status.last_sync and (held := status.last_sync.held):
@@ -41,6 +46,13 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
         )
     # As cron mails only standard error, a well mirror sends no mail.
     write_capped(terminal.say, labelled("Problem with", status.problems))
-    terminal.show(f"Problems: {len(status.problems):,}." if status.problems else "All is well.")
+    if status.problems:
+        terminal.show(f"Problems: {len(status.problems):,}.")
+    elif flagged:
+        terminal.show(
+            f"The mirror works. Flagged papers that it cannot show yet: {len(flagged):,}."
+        )
+    else:
+        terminal.show("All is well.")
     terminal.document(not status.problems, status)
     return not status.problems

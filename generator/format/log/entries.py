@@ -1,5 +1,6 @@
 """One line of a mirror's history, and how it is worded for people. See docs/history.md."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 import msgspec
@@ -128,9 +129,13 @@ def decode_entry(line: bytes) -> LogEntry:
         raise ValueError(str(error)) from None
 
 
+def phrases_for(what: Collection[str]) -> list[str]:
+    return [phrase for name, phrase in _PHRASES.items() if name in what]
+
+
 def happening(entry: LogEntry) -> str:
     """Say in words what changed, such as "new finding, correction"."""
-    phrases = [phrase for name, phrase in _PHRASES.items() if name in entry.what]
+    phrases = phrases_for(entry.what)
     return ", ".join(["added", *phrases] if entry.change == "added" else phrases) or entry.change
 
 

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from ...catalog.schema import Changes
 from ...format import routes
+from ...format.log.entries import LogEntry
 from ...format.log.notes import parse_checkpoint
-from ...format.statements import moment_text
+from ...format.wording import moment_text
 from ...history.tables import History
 from ..family import Family, Files
-from ..views.common import NEVER, Link
+from ..views.common import Link
+from ..views.feeds import NEVER
 from ..views.history import changes_of
 
 LATEST = 50
@@ -48,7 +50,7 @@ class ChangePages(Family):
         yield self.site.templates.page(
             "changes-page.html",
             _route_of(start),
-            changes=changes_of(self._history, self._history.between(start, stop)),
+            changes=changes_of(self._history, _newest_first(self._history.between(start, stop))),
             earlier=_route_of(start - ENTRIES_A_PAGE) if start else "",
         )
 
@@ -56,7 +58,7 @@ class ChangePages(Family):
         """Yield the front page, with the latest entries and alerts, and its feed."""
         history, page = self._history, self.site.templates.page
         size, note = history.size, history.signing().note
-        latest = history.between(size - LATEST, size)
+        latest = _newest_first(history.between(size - LATEST, size))
         yield page(
             "changes.html",
             routes.CHANGES,
@@ -72,7 +74,9 @@ class ChangePages(Family):
             checkpoint=parse_checkpoint(note) if note else None,
         )
         if self.site.values.base_url:
-            changes = changes_of(history, latest | history.latest_alerts(ALERTS_IN_THE_FEED))
+            changes = changes_of(
+                history, _newest_first(latest | history.latest_alerts(ALERTS_IN_THE_FEED))
+            )
             updated = changes[0].logged.at if changes else NEVER
             yield page("changes.xml", routes.CHANGES_FEED, changes=changes, updated=updated)
 
@@ -93,3 +97,7 @@ class ChangePages(Family):
 
 def _route_of(start: int) -> str:
     return f"{routes.CHANGES}{start // ENTRIES_A_PAGE + 1}/"
+
+
+def _newest_first(entries: dict[int, LogEntry]) -> dict[int, LogEntry]:
+    return dict(sorted(entries.items(), reverse=True))

@@ -6,15 +6,23 @@ from heapq import nlargest
 
 import msgspec
 
-from ...catalog.listings import Member, Membership, membership_of, with_byline
+from ...catalog.listings import (
+    Member,
+    Membership,
+    membership_of,
+    of_papers_with_findings,
+    with_byline,
+)
 from ...catalog.schema import Changes
 from ...config.scope import Scope, usual_spelling
 from ...format import routes
+from ...history.tables import History
 from ...lists.collections import Collection
 from ..family import Family, Files
 from ..views.categories import category_label
 from ..views.citation import bibliography, cited_authors_of, with_keys
-from ..views.common import FEED_ENTRIES, feed_of, listed
+from ..views.common import listed
+from ..views.feeds import FEED_ENTRIES, feed_entry, feed_findings, feed_of
 from ..views.paging import ListPage, pages_of, unit_name
 from ..views.rows import row_of
 
@@ -22,6 +30,8 @@ BIBLIOGRAPHY = "papers.bib"
 ROWS = "papers.json"
 # More would pass what some hosts allow for one file, and would slow each build that adds one.
 BIBLIOGRAPHY_ENTRIES = 10_000
+# Findings have their own limit, so that one night's new papers cannot push one out of the feed.
+FLAGGED_IN_THE_FEED = 200
 NAMED_PROBLEMS = 20
 
 Render = Callable[[], tuple[str, bytes]]
@@ -78,7 +88,7 @@ class Collections(Family):
             "years": scope.year_ranges(),
             "bibliography_limit": BIBLIOGRAPHY_ENTRIES if cited.members != members else 0,
         }
-        for page in pages_of(route, members):
+        for page in pages_of(route, members[::-1]):
             values = heading | {"contents": contents if page.number == 1 else None}
             yield (
                 unit_name(page.own_route, (page, values)),
@@ -92,9 +102,27 @@ class Collections(Family):
         yield unit, partial(self._render_rows, route + ROWS, cited)
 
         if self.site.values.base_url:
-            newest = nlargest(FEED_ENTRIES, members, key=lambda member: member.updated)
-            unit = unit_name(route + routes.FEED, (newest, heading))
-            yield unit, partial(self._render_feed, route, newest, heading)
+            yield self._feed_unit(route, members, heading)
+
+    def _feed_unit(
+        self, route: str, members: list[Member], heading: dict[str, object]
+    ) -> tuple[str, Render]:
+        """Return the feed of the members with the latest news. One that the log lacks is new."""
+        history = History(self.site.catalog)
+        news, with_findings = history.last_news(), of_papers_with_findings(self.site.catalog)
+
+        def recency(member: Member) -> tuple[bool, str, str]:
+            return member.suffix not in news, news.get(member.suffix, ""), member.updated
+
+        newest = nlargest(FEED_ENTRIES, members, key=recency)
+        flagged = nlargest(
+            FLAGGED_IN_THE_FEED, (m for m in members if m.suffix in with_findings), key=recency
+        )
+        dates = {member.suffix: news.get(member.suffix, "") for member in newest}
+        shown = newest, flagged, heading, history.size, history.rewrites
+        return unit_name(route + routes.FEED, (shown, dates)), partial(
+            self._render_feed, route, dates, flagged, heading
+        )
 
     def _render_page(self, page: ListPage, values: dict[str, object]) -> tuple[str, bytes]:
         records = [listed(self.site.catalog.record(suffix)) for suffix in page.suffixes]
@@ -127,9 +155,16 @@ class Collections(Family):
         return route, msgspec.json.encode(rows)
 
     def _render_feed(
-        self, route: str, newest: list[Member], values: dict[str, object]
+        self, route: str, dates: dict[str, str], flagged: list[Member], values: dict[str, object]
     ) -> tuple[str, bytes]:
-        feed = feed_of(self.site.catalog.record(member.suffix) for member in newest)
+        catalog = self.site.catalog
+        entries = (feed_entry(catalog.record(suffix), date) for suffix, date in dates.items())
+        # The versions of a paper share their findings, and the one with the latest news has them.
+        records = [catalog.record(member.suffix) for member in reversed(flagged)]
+        by_paper = {record.identity.arxiv_id: record for record in records}
+        feed = feed_of(
+            entries, (item for one in by_paper.values() for item in feed_findings(catalog, one))
+        )
         return self.site.templates.page(
             "collection-feed.xml", route + routes.FEED, page=route, **values, **feed._asdict()
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...format import routes
 from ..family import Family, Files
-from ..views.common import FEED_ENTRIES, feed_of
+from ..views.feeds import FEED_ENTRIES, feed_entry, feed_of
 
 
 class Feed(Family):
@@ -14,5 +14,5 @@ class Feed(Family):
         return [routes.FEED] if self.site.values.base_url else []
 
     def render(self, unit: str) -> Files:
-        feed = feed_of(self.site.catalog.newest_editions(FEED_ENTRIES))
+        feed = feed_of(map(feed_entry, self.site.catalog.newest_editions(FEED_ENTRIES)))
         yield self.site.templates.page("feed.xml", unit, **feed._asdict())

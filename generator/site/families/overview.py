@@ -7,11 +7,12 @@ from markupsafe import Markup
 from ...catalog.listings import has_arxiv_metadata, integrity_counts
 from ...format import routes
 from ...format.endpoints import mirror_manifest
+from ...history.tables import History
 from ...protocol.canonical import compact
 from ..family import Family, Files
 from ..views.common import collection_links, listed
 
-HOME_ENTRIES = 10
+LATELY_ADDED, LATELY_FLAGGED = 10, 5
 
 
 class Overview(Family):
@@ -26,15 +27,19 @@ class Overview(Family):
 
     def render(self, unit: str) -> Files:
         site, page, totals = self.site.values, self.site.templates.page, self.site.totals
+        catalog, history = self.site.catalog, History(self.site.catalog)
+        flagged = history.lately_flagged(LATELY_FLAGGED)
         yield page(
             "home.html",
             routes.HOME,
             summary=totals,
-            records=list(map(listed, self.site.catalog.newest_editions(HOME_ENTRIES))),
+            records=[listed(catalog.record(s)) for s in history.lately_added(LATELY_ADDED)],
+            lately_flagged=[listed(catalog.record(suffix)) for suffix in flagged],
+            has_log=history.size > 0,
             introduction=Markup(self._introduction()),
             collections=collection_links(self.site.collections),
-            flagged=integrity_counts(self.site.catalog).flagged,
-            thanks_arxiv=has_arxiv_metadata(self.site.catalog),
+            flagged=integrity_counts(catalog).flagged,
+            thanks_arxiv=has_arxiv_metadata(catalog),
         )
         key = site.pith_keys[-1].as_object() if site.pith_keys else None
         if key:

@@ -8,12 +8,10 @@ from ...format import routes
 from ...format.endpoints import integrity_file, record_files
 from ...format.findings_file import encode_findings
 from ...protocol.arxiv import Supplement
-from ...protocol.findings import SeparateEvent
 from ...protocol.identifiers import ARXIV_ID, SUFFIX
-from ...protocol.verdict import Bundle
 from ..family import Family, Files
 from ..views.history import record_history
-from ..views.record import evidence_link, record_view
+from ..views.record import Paper, evidence_link, record_view
 
 
 class Records(Family):
@@ -34,32 +32,28 @@ class Records(Family):
         return (record_stamp.identity.arxiv_id for record_stamp in changes.record_stamps())
 
     def render(self, unit: str) -> Files:
-        versions = self.site.catalog.versions(unit)
-        events = self.site.catalog.published_events(versions[0].identity.suffix) if versions else []
+        catalog = self.site.catalog
+        versions, events = catalog.versions(unit), catalog.published_events(unit)
+        paper = Paper([record.identity for record in versions], events, catalog.findings(unit))
         if events:
             yield routes.findings(unit), encode_findings(unit, events)
-        audited = [record for record in versions if record.edition.has_integrity]
+        with_block = [record for record in versions if record.edition.has_integrity]
+        if not (events or self.site.values.profile == "full"):
+            with_block = []
+        givers = with_block or (versions if events else [])
         for record in versions:
-            gives_integrity = bool(audited) and record is audited[-1]
-            yield from self._render_record(record, versions, events, gives_integrity)
+            yield from self._render_record(record, paper, gives_integrity=record in givers[-1:])
 
-    def _render_record(
-        self,
-        record: Record,
-        versions: list[Record],
-        events: list[SeparateEvent],
-        gives_integrity: bool,
-    ) -> Files:
-        """Yield the files of one of a paper's `versions`.
-
-        A paper has one integrity.json, and `gives_integrity` says that it comes from this record.
-        """
+    def _render_record(self, record: Record, paper: Paper, *, gives_integrity: bool) -> Files:
+        """Yield the files of one record. One of a paper's records gives its integrity.json."""
         catalog, site, suffix = self.site.catalog, self.site.values, record.identity.suffix
+        arxiv_id = record.identity.arxiv_id
         winner, evidence = catalog.choice(suffix)
         accepted = catalog.accepted(winner, site.keys)
         files = record_files(accepted, site.profile)
-        if gives_integrity and site.profile == "full" and isinstance(accepted, Bundle):
-            files[routes.integrity(record.identity.arxiv_id)] = integrity_file(accepted)
+        if gives_integrity:
+            data = integrity_file(accepted, paper.events, paper.findings, site.keys)
+            files[routes.integrity(arxiv_id)] = data
         for older in evidence:
             route = routes.edition(suffix, older.edition.bundle_sha256)
             files[route] = catalog.read(older)
@@ -69,11 +63,10 @@ class Records(Family):
         yield document
         view = record_view(
             accepted,
+            paper,
             site,
-            versions=[version.identity for version in versions],
-            events=events,
             supplement=record.supplement,
-            published=[*files, routes.findings(record.identity.arxiv_id)] if events else files,
+            published=[*files, routes.findings(arxiv_id)] if paper.events else files,
             older_editions=[evidence_link(older.edition, record.edition) for older in evidence],
         )
         history = record_history(catalog, suffix)

@@ -9,7 +9,7 @@ from ...config.project import Partner
 from ...format import routes
 from ...format.log.notes import Checkpoint, parse_checkpoint
 from ...format.log.tiles import CHECKPOINT, WITNESS, witnessed
-from ...format.statements import moment_text
+from ...format.wording import moment_text
 from ...history.partners import Witnessed
 from ...history.tables import History
 from ..family import Family, Files

@@ -53,7 +53,7 @@ class Row(NamedTuple):
     flags: list[str]
     # What a list says of the findings, apart from the flags, as its place in the head's list.
     standing: int
-    flagged_earlier: list[int]
+    corrected_earlier: list[int]
 
 
 class Segment:
@@ -117,8 +117,8 @@ class Segment:
             verified=edition.verdict == "verified",
             flags=flags_of(record.summary),
             standing=self._standings.setdefault(standing_label(record), len(self._standings)),
-            flagged_earlier=[
-                older.identity.version for older in versions[:-1] if older.summary.is_flagged
+            corrected_earlier=[
+                older.identity.version for older in versions[:-1] if older.summary.corrections
             ],
         )
         self._rows.append(_encode(row))

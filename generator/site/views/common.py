@@ -19,10 +19,6 @@ from .categories import category_label
 
 LISTED_AUTHORS_LENGTH = 180
 
-FEED_ENTRIES = 50
-# The time that a feed with no entries gives as its last update.
-NEVER = "1970-01-01T00:00:00Z"
-
 
 class Link(NamedTuple):
     """A link within the site. `total` counts the records behind it, where a page shows that."""
@@ -143,32 +139,3 @@ def listed(record: Record) -> Listed:
         standing=record.summary,
         standing_label=standing_label(record),
     )
-
-
-class FeedEntry(NamedTuple):
-    """One record in an Atom feed."""
-
-    record: Listed
-    updated: str
-    abstract: str
-
-
-class FeedValues(NamedTuple):
-    """What the template of a feed is given."""
-
-    entries: list[FeedEntry]
-    updated: str
-
-
-def feed_of(newest_first: Iterable[Record]) -> FeedValues:
-    """Return the entries of a feed, and the time of the newest."""
-    entries = [
-        FeedEntry(
-            record=listed(record),
-            updated=record.edition.built_at or record.identity.submitted_at,
-            # A feed reader would show a record's unsigned abstract without our label.
-            abstract=Prose(excerpt_of(record)).text if record.edition.built_at else "",
-        )
-        for record in newest_first
-    ]
-    return FeedValues(entries, entries[0].updated if entries else NEVER)

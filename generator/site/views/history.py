@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ...catalog.queries import Catalog
 from ...format.log.entries import LogEntry, describe, happening
-from ...format.statements import moment_text
-from ...history.alerts import texts_of
+from ...format.wording import moment_text
+from ...history.alerts import alert_of
 from ...history.tables import History
 from ...protocol.identifiers import short_number
 from .common import Listed, listed
@@ -49,6 +49,7 @@ class Change(NamedTuple):
     record: Listed | None
     # Pith's words for what an alert is about.
     texts: list[str]
+    is_critical: bool
 
 
 def record_history(catalog: Catalog, suffix: str) -> RecordHistory:
@@ -59,7 +60,7 @@ def record_history(catalog: Catalog, suffix: str) -> RecordHistory:
 
 
 def changes_of(history: History, entries: dict[int, LogEntry]) -> list[Change]:
-    """Return log entries, given by their positions in the log, as changes with the newest first."""
+    """Return log entries, given by their positions in the log, as changes in the same order."""
     return [
         Change(
             number=position + 1,
@@ -69,9 +70,11 @@ def changes_of(history: History, entries: dict[int, LogEntry]) -> list[Change]:
             arxiv=entry.source,
             description=describe(entry),
             record=listed(record) if (record := history.catalog.published(entry.id)) else None,
-            texts=texts_of(history.catalog, entry).texts,
+            texts=alert.texts,
+            is_critical=alert.is_critical,
         )
-        for position, entry in sorted(entries.items(), reverse=True)
+        for position, entry in entries.items()
+        for alert in [alert_of(history.catalog, entry)]
     ]
 
 

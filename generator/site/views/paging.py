@@ -1,7 +1,7 @@
 """Dividing a long list of records into pages.
 
-The oldest submission comes first, so that a new paper changes only the last page, and the total
-on the first.
+In most lists the oldest submission comes first, so that a new paper changes only the last page,
+and the total on the first.
 """
 
 from collections.abc import Iterator, Sequence

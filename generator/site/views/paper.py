@@ -9,9 +9,9 @@ from ...protocol.verdict import PaperText
 from ..tex import Prose
 from .byline import signed_names_in
 
-# A longer list is folded after the first few.
-UNFOLDED_NAMES = 30
-NAMES_ABOVE_THE_FOLD = 10
+# A longer list is folded after the first few, so that a phone shows what follows it.
+UNFOLDED_NAMES = 10
+NAMES_ABOVE_THE_FOLD = 6
 
 # A page cannot carry these, so a text with one could not be hashed again from the page.
 _CONTROL = re.compile("[\0-\x1f\x7f\ufffe\uffff]")

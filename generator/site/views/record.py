@@ -13,17 +13,10 @@ from ... import limits
 from ...content.editions import Edition, lost_events, lost_proofs
 from ...format import routes
 from ...format.findings_file import findings_key
-from ...format.statements import (
-    ShownIntegrity,
-    Statements,
-    moment_text,
-    shown_integrity,
-    statements_of,
-)
-from ...format.summary import flag_text, other_version_texts, summary_of
+from ...format.wording import moment_text
 from ...protocol.arxiv import Supplement, names_in
 from ...protocol.derived import ACTIONS
-from ...protocol.findings import SeparateEvent, about_version
+from ...protocol.findings import Finding, SeparateEvent
 from ...protocol.identifiers import ORIGIN, doi_of
 from ...protocol.keys import Key
 from ...protocol.verdict import Accepted, Bundle, Check, Identity
@@ -32,9 +25,11 @@ from ..theme import MARKS
 from .categories import category_name
 from .citation import bibtex_entry
 from .common import Site, title_of
+from .findings import ShownFindings, findings_view
 from .licences import licence_name, licence_url
 from .names import citation_tag_names
 from .paper import Abstract, Authors, abstract_view, authors_view
+from .statements import Statements, statements_of
 
 NEAR_VERSIONS = 20
 
@@ -66,6 +61,14 @@ _ACTION_LABELS = {
 }
 
 
+class Paper(NamedTuple):
+    """What a mirror holds of a whole paper. The lowest version comes first."""
+
+    versions: Sequence[Identity]
+    events: list[SeparateEvent]
+    findings: list[Finding]
+
+
 class VersionLink(NamedTuple):
     """A link to one version of the paper. `is_this` marks the version of the current page."""
 
@@ -88,6 +91,8 @@ class Download(NamedTuple):
     label: str
     route: str
     file_name: str
+    # What a signed file holds, or "" for one that only repeats part of another.
+    description: str
 
 
 class EvidenceLink(NamedTuple):
@@ -114,12 +119,7 @@ class RecordView(NamedTuple):
     names: Authors
     cited_names: list[str]
     shown_abstract: Abstract
-    flag: str
-    # The findings of a record with no bundle. A bundle's are in `statements`.
-    receipt_integrity: ShownIntegrity | None
-    has_separate_findings: bool
-    # A sentence for each other version that the paper's separate findings flag.
-    other_versions: list[str]
+    findings: ShownFindings
     # The attributes that say how the page is marked, and which files it shows.
     mark_attributes: Markup
     categories: list[Category]
@@ -128,12 +128,15 @@ class RecordView(NamedTuple):
     submitted: str
     built: str
     arxiv_id: str
+    version: int
     arxiv: str
     doi: str
     # These two come from arXiv, and nobody signed them. Each DOI comes with its address.
     publisher_dois: list[tuple[str, str]]
     journal_reference: str
+    # The pages of the record and of the paper on Pith's own site.
     origin_url: str
+    paper_url: str
     versions: list[VersionLink]
     checks: tuple[Check, ...]
     passed_checks: tuple[Check, ...]
@@ -142,10 +145,10 @@ class RecordView(NamedTuple):
     key_is_piths: bool
     replayed: bool | None
     state_sha256: str
-    statements: Statements[Prose] | None
+    statements: Statements | None
     older_editions: list[EvidenceLink]
     document_route: str
-    # The signed file is the first.
+    # The record's signed file is the first.
     downloads: list[Download]
     # The label and address of each thing that a reader can do on Pith's own site.
     actions: list[tuple[str, str]]
@@ -154,21 +157,19 @@ class RecordView(NamedTuple):
 
 def record_view(
     accepted: Accepted,
+    paper: Paper,
     site: Site,
     *,
-    versions: Sequence[Identity],
-    events: list[SeparateEvent],
     supplement: Supplement,
     published: Collection[str],
     older_editions: list[EvidenceLink],
 ) -> RecordView:
     """Return the values of a verified record's page.
 
-    `versions` are the held versions of its paper, lowest first, and `events` that paper's separate
-    events. `published` holds the routes that the site gives the record, so that no link is dead.
+    `published` holds the routes that the site gives the record, so that no link is dead.
     """
     identity, verdict, title = accepted.identity, accepted.verdict, title_of(accepted)
-    suffix, separate = identity.suffix, about_version(events, identity.version)
+    suffix = identity.suffix
     bundle = accepted if isinstance(accepted, Bundle) else None
     [key] = (key for key in site.keys if key.fingerprint == verdict.key_fingerprint)
     names = authors_view(accepted.text, supplement)
@@ -182,23 +183,22 @@ def record_view(
         names=names,
         cited_names=citation_tag_names(byline),
         shown_abstract=abstract_view(accepted.text, supplement),
-        flag=flag_text(summary_of(accepted.merged, separate)),
-        receipt_integrity=None if bundle else shown_integrity(accepted.merged, separate),
-        has_separate_findings=bool(separate),
-        other_versions=other_version_texts(events, identity.version),
-        mark_attributes=_mark_attributes(accepted, events),
+        findings=findings_view(accepted, paper.findings, paper.versions),
+        mark_attributes=_mark_attributes(accepted, paper.events),
         categories=_categories(identity),
         licence=licence_name(identity.licence),
         licence_url=licence_url(identity.licence),
         submitted=identity.submitted_at[:10],
         built=moment_text(bundle.built_at) if bundle else "",
         arxiv_id=identity.arxiv_id,
+        version=identity.version,
         arxiv=identity.versioned_id,
         doi=doi_of(identity.arxiv_id),
         publisher_dois=[(doi, f"https://doi.org/{quote(doi)}") for doi in supplement.dois],
         journal_reference=supplement.journal_reference,
         origin_url=routes.at_pith(suffix),
-        versions=_versions_near(identity, versions),
+        paper_url=f"{ORIGIN}/{routes.short(suffix)}".removesuffix("/"),
+        versions=_versions_near(identity, paper.versions),
         checks=checks,
         passed_checks=tuple(check for check in checks if check.outcome == "passed"),
         warnings=verdict.warnings,
@@ -206,10 +206,10 @@ def record_view(
         key_is_piths=key in site.pith_keys,
         replayed=verdict.replayed,
         state_sha256=bundle.state_sha256 if bundle else "",
-        statements=statements_of(bundle, separate, Prose) if bundle else None,
+        statements=statements_of(bundle) if bundle else None,
         older_editions=older_editions,
         document_route=routes.bundle(suffix) if bundle else routes.record(suffix),
-        downloads=_downloads(identity, published),
+        downloads=_downloads(identity, published, is_bundle=bool(bundle)),
         actions=[
             (label, f"{ORIGIN}/{routes.action(suffix, ACTIONS[name])}")
             for name, label in _ACTION_LABELS.items()
@@ -264,21 +264,31 @@ def _versions_near(own: Identity, versions: Sequence[Identity]) -> list[VersionL
     ]
 
 
-def _downloads(identity: Identity, published: Collection[str]) -> list[Download]:
-    suffix = identity.suffix
+def _downloads(
+    identity: Identity, published: Collection[str], *, is_bundle: bool
+) -> list[Download]:
+    suffix, arxiv_id = identity.suffix, identity.arxiv_id
+    receipt = (
+        ("Record", "") if is_bundle else ("Signed receipt", "The identifiers that Pith signed")
+    )
     files = (
-        ("Signed bundle", routes.bundle(suffix), "bundle"),
-        ("Bundle at .well-known", routes.well_known(suffix), "well-known-bundle"),
-        ("State", routes.state(suffix), "state"),
-        ("Record", routes.record(suffix), "record"),
-        ("Graph snapshot", routes.graph(suffix), "graph"),
-        ("Events", routes.events(suffix), "events"),
-        ("Integrity", routes.integrity(identity.arxiv_id), "integrity"),
-        ("Signed findings", routes.findings(identity.arxiv_id), "findings"),
+        (routes.bundle(suffix), "bundle", "Signed bundle", "All that Pith signed in this edition"),
+        (routes.record(suffix), "record", *receipt),
+        (
+            routes.findings(arxiv_id),
+            "findings",
+            "Signed findings",
+            "What Pith signed apart from any bundle",
+        ),
+        (routes.well_known(suffix), "well-known-bundle", "Bundle at .well-known", ""),
+        (routes.state(suffix), "state", "State", ""),
+        (routes.graph(suffix), "graph", "Graph snapshot", ""),
+        (routes.events(suffix), "events", "Events", ""),
+        (routes.integrity(arxiv_id), "integrity", "Integrity", ""),
     )
     stem = f"{identity.versioned_id.replace('/', '-')}-{suffix}"
     return [
-        Download(label, route, f"{stem}-{kind}.json")
-        for label, route, kind in files
+        Download(label, route, f"{stem}-{kind}.json", description)
+        for route, kind, label, description in files
         if route in published
     ]

@@ -7,7 +7,6 @@ from .common import authors_of, title_of
 
 def row_of(record: Record) -> Row:
     edition, summary = record.edition, record.summary
-    severities = [severity for _, severity in summary.findings]
     return Row(
         id=edition.identity.suffix,
         pith_number=edition.identity.pith_number,
@@ -20,8 +19,9 @@ def row_of(record: Record) -> Row:
         verdict=edition.verdict,
         built_at=edition.built_at,
         integrity=summary.integrity,
-        critical=severities.count("critical"),
-        advisory=severities.count("advisory"),
+        critical=summary.findings.count("critical"),
+        advisory=summary.findings.count("advisory"),
         corrections=summary.corrections,
         reviewed=bool(summary.review_sha256),
+        findings_in_other_versions=len(summary.elsewhere),
     )

@@ -54,11 +54,11 @@ def keys(project, route):
 
 def test_a_collection_has_a_page_that_home_links_to(built):
     assert f'href="./{OURS}">Our papers &lt;&amp;&gt;</a>' in built.text("index.html")
-    assert list(entries(built, OURS)) == [CLEAN.suffix, SECOND_VERSION.suffix, FLAGGED.suffix]
+    assert list(entries(built, OURS)) == [FLAGGED.suffix, SECOND_VERSION.suffix, CLEAN.suffix]
     page = built.text(OURS + "index.html")
     assert "This mirror lacks 1 of the collection’s papers." in page
     assert "1 entry of the list gives no readable arXiv id" in page
-    assert list(entries(built, MATHS)) == [FLAGGED.suffix, RECEIPT.suffix]
+    assert list(entries(built, MATHS)) == [RECEIPT.suffix, FLAGGED.suffix]
     scope = "in math.CO (Combinatorics) or stat (Statistics) submitted in 2022-2024."
     assert scope in built.text(MATHS + "index.html")
 
@@ -87,7 +87,7 @@ def test_a_corrected_paper_does_not_read_as_clean(mirror):
     correction = SIGNER.event(CLEAN, "correction", {"statement": "A sign was wrong."})
     mirror.add(SIGNER.bundle(CLEAN, [correction]))
     build(mirror)
-    assert entries(mirror, "")[CLEAN.suffix].endswith("2024-01-02 Pith reports 1 correction")
+    assert "(A–Z) 1 correction arXiv:" in entries(mirror, "")[CLEAN.suffix]
     assert 'No findings</span> <span class="meta">0<' in mirror.text("browse/findings/index.html")
     assert "corrected    [1 correction]" in mirror.run("list").stdout
 
@@ -147,7 +147,9 @@ def test_a_collection_has_its_own_feed(built):
     assert feed.findtext("{*}id") == BASE_URL + OURS
     assert feed.findtext("{*}title").startswith("Our papers <&>")
     summaries = {e.findtext("{*}id"): e.findtext("{*}summary") for e in feed.iterfind("{*}entry")}
-    assert set(summaries) == {CLEAN.number, SECOND_VERSION.number, FLAGGED.number}
+    papers = {CLEAN.number, SECOND_VERSION.number, FLAGGED.number}
+    assert [text[:9] for id_, text in summaries.items() if id_ not in papers] == ["Finding ("] * 3
+    assert papers < set(summaries)
     assert "Pith reports 1 critical finding, 2 advisory findings." in summaries[FLAGGED.number]
 
 
@@ -155,24 +157,24 @@ def test_the_findings_page_lists_findings_and_corrections(built):
     assert 'href="../browse/findings/"' in built.text("browse/index.html")
     listed = entries(built, "browse/findings/")
     assert list(listed) == [CORRECTED.suffix, FLAGGED.suffix]
-    assert listed[CORRECTED.suffix].endswith("Pith reports 1 correction")
+    assert "1 correction" in listed[CORRECTED.suffix]
 
 
 def test_listings_tell_flagged_clean_and_unchecked_apart(built):
     for route in ("", "browse/year/2024/", "browse/category/cs.dc/", "browse/category/cs.dc/2024/"):
         listed = entries(built, route)
-        assert listed[field.UNCHECKED.suffix].endswith("No signed result")
-        assert listed[CLEAN.suffix].endswith("No findings")
-        assert listed[FLAGGED.suffix].endswith("1 critical finding 2 advisory findings")
-        assert "Authors, in arXiv’s order: Author B, Author A" in listed[FLAGGED.suffix]
-        assert "Authors, A–Z: Author A, Author B" in listed[CLEAN.suffix]
+        assert "No signed result" in listed[field.UNCHECKED.suffix]
+        assert "No findings" in listed[CLEAN.suffix]
+        assert "1 critical finding 2 advisory findings" in listed[FLAGGED.suffix]
+        assert "Author B, Author A 1 critical" in listed[FLAGGED.suffix]
+        assert "Author A, Author B (A–Z)" in listed[CLEAN.suffix]
         assert "math.CO (Combinatorics)" in listed[FLAGGED.suffix]
     for route in ("browse/index.html", "browse/category/hep-th/2023/index.html"):
         assert "High Energy Physics - Theory" in built.text(route)
 
 
 def test_a_severity_that_we_do_not_know_is_not_repeated():
-    findings = (("a", "fraud"), ("b", ""), ("c", "informational"))
+    findings = ("fraud", "", "informational")
     assert flags_of(FindingsSummary("findings", findings, corrections=2)) == [
         "1 informational finding",
         "2 findings",
@@ -201,7 +203,7 @@ def test_a_watchlist_adds_to_a_scope_and_its_bad_line_gets_a_note(mirror):
         [note] = [note for note in build(mirror).notes if "collection" in note]
         assert "list.txt:3" in note
     assert list(entries(mirror, "browse/collection/x/")) == [
-        paper.suffix for paper in (CORRECTED, CLEAN, FLAGGED, RECEIPT)
+        paper.suffix for paper in (RECEIPT, FLAGGED, CLEAN, CORRECTED)
     ]
 
 
@@ -270,11 +272,15 @@ def test_a_change_renders_only_the_pages_that_show_it(mirror, monkeypatch):
     )
     lists = ("year/2024/", "category/cs.dc/2024/", "collection/x/")
     files = {"collection/x/papers.bib", "collection/x/papers.json", "collection/x/feed.xml"}
-    last_pages = {f"{route}page-4/" for route in lists}
+    # A collection starts with its newest paper, so one more moves all its pages.
+    last_pages = {f"{route}page-4/" for route in lists} | {
+        "collection/x/page-2/",
+        "collection/x/page-3/",
+    }
     counting = {"", "category/cs.dc/", "findings/", *lists}
     assert lists_rendered(SIGNER.bundle(numbered(20))) == counting | last_pages | files
     worsened = SIGNER.bundle(checked(2, "critical"), built_at=LATER)
-    assert lists_rendered(worsened) == {*lists, "findings/"} | files
+    assert lists_rendered(worsened) == {*lists[:2], "collection/x/page-4/", "findings/"} | files
     resigned = SIGNER.bundle(checked(9, "advisory"), built_at=LATER)
     assert lists_rendered(resigned) == files - {"collection/x/papers.bib"}
 

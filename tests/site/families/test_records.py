@@ -6,7 +6,7 @@ import re
 
 import pytest
 from pith_mirror.audit.marks import read_page
-from pith_mirror.format.statements import fields
+from pith_mirror.format.wording import fields
 from pith_mirror.site.views.byline import signed_names_in
 
 from ...support.doctored import PAPERS, honest_project
@@ -37,7 +37,7 @@ def test_findings_are_shown_once_and_only_standing_ones_are_flagged(project):
 
 def test_the_flag_counts_in_piths_terms(project):
     assert shown(project, PAPERS["full"].suffix, "flag") == [
-        "Pith lists for this paper: 1 advisory finding, 1 correction."
+        "Pith reports 1 advisory finding, 1 correction."
     ]
 
 
@@ -69,7 +69,7 @@ def test_et_al_is_no_author(project):
 def test_a_receipt_gains_a_whole_abstract_but_no_byline(project):
     suffix = PAPERS["whole receipt"].suffix
     assert shown(project, suffix, "whole-abstract")
-    assert shown(project, suffix, "authors-note")[-1] == "Unverified"
+    assert "unverified" in shown(project, suffix, "authors-note")[-1]
     assert "citation_author" not in project.page(suffix)
 
 
