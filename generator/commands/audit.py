@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from .. import limits
 from ..audit.faults import Cause, Fault, fault_of
 from ..audit.inspection import Inspector
 from ..audit.log import LogError, Replay
@@ -24,6 +25,7 @@ from ..errors import ConfigError, explaining_os_errors
 from ..format import routes
 from ..format.index import Entry, Index, root_digest
 from ..format.log.notes import Checkpoint, VerifierKey
+from ..protocol.canonical import sha256
 from ..protocol.documents import instant
 from ..protocol.keys import Keyring
 from ..remote.errors import HostDownError, SourceError
@@ -56,10 +58,10 @@ class AuditOptions(NamedTuple):
 
 
 def parse_digest(typed: str) -> str:
-    """Return a typed root digest in lower case. Raise ConfigError if it is none."""
+    """Return a typed digest in lower case. Raise ConfigError if it is none."""
     if re.fullmatch("[0-9a-f]{64}", digest := typed.strip().lower()):
         return digest
-    raise ConfigError(f"{typed!r} is not a root digest, which has 64 hex digits.")
+    raise ConfigError(f"{typed!r} is not a root digest or a SHA-256, which has 64 hex digits.")
 
 
 class AuditedLog(Struct):
@@ -107,7 +109,7 @@ def audit(
 
     _, report, checkpoint = asyncio.run(run())
     if report.root_digest:
-        report.faults += _unmet_expectations(report, options)
+        report.faults += _age_faults(report, options.max_age)
     if (path := options.save_checkpoint) and checkpoint and not report.faults:
         with explaining_os_errors(path):
             write_atomically(
@@ -161,6 +163,8 @@ async def _audit(
     inspector = Inspector(mirror, options.keyring, index.profile, report.faults)
     checkpoint, checks_log = None, False
     try:
+        if options.expected_digest and has_all_entries:
+            report.faults += await _digest_faults(mirror, index, options.expected_digest)
         await _inspect_records(inspector, entries, options, report, progress)
         faults, address = await site_file_faults(mirror, options.keyring)
         report.faults += faults
@@ -303,16 +307,23 @@ def _report_marks(inspector: Inspector, report: AuditReport) -> None:
         report.not_checked.append("what pages say, since none has marks that this release knows")
 
 
-def _unmet_expectations(report: AuditReport, options: AuditOptions) -> list[Fault]:
-    """Return the faults of `--expect-digest` and `--max-age`."""
-    faults = []
-    if options.expected_digest not in (None, report.root_digest):
-        problem = f"the root digest is {report.root_digest}, not {options.expected_digest}"
-        faults.append(Fault(routes.INDEX, problem, Cause.OTHER_BUILD))
+async def _digest_faults(mirror: Mirror, index: Index, expected: str) -> list[Fault]:
+    """Return a fault unless the index has the root digest or the SHA-256 of `--expect-digest`."""
+    if expected == index.root_digest:
+        return []
+    try:
+        own_hash = sha256(await mirror.read(routes.INDEX, limits.INDEX_BYTES))
+    except SourceError as error:
+        return [fault_of(routes.INDEX, error)]
+    problem = f"the root digest is {index.root_digest} and its SHA-256 {own_hash}, not {expected}"
+    return [] if own_hash == expected else [Fault(routes.INDEX, problem, Cause.OTHER_BUILD)]
+
+
+def _age_faults(report: AuditReport, max_age: timedelta | None) -> list[Fault]:
     newest = report.newest_built_at
-    if options.max_age is not None and (
-        not newest or datetime.now(UTC) - datetime.fromisoformat(newest) > options.max_age
+    if max_age is None or (
+        newest and datetime.now(UTC) - datetime.fromisoformat(newest) <= max_age
     ):
-        problem = f"the newest verified edition ({newest or 'none'}) is older than --max-age"
-        faults.append(Fault(routes.INDEX, problem, Cause.STALE))
-    return faults
+        return []
+    problem = f"the newest verified edition ({newest or 'none'}) is older than --max-age"
+    return [Fault(routes.INDEX, problem, Cause.STALE)]

@@ -24,7 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-age", metavar="AGE", help="fail if the newest edition is older, such as 30d"
     )
-    parser.add_argument("--expect-digest", metavar="HEX", help="fail if the root digest is another")
+    parser.add_argument(
+        "--expect-digest",
+        metavar="HEX",
+        help="fail unless this is the root digest, or the SHA-256 of mirror/index.json",
+    )
     parser.add_argument("--log-key", metavar="KEY", help="check the signed log with this key")
     parser.add_argument(
         "--since", metavar="CHECKPOINT_FILE", help="fail unless the log extends this checkpoint"
