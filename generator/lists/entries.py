@@ -72,6 +72,10 @@ class Unreadable(NamedTuple):
     # The citation key of the entry, if that much is known.
     key: str = ""
     file: Path | None = None
+    # The key is cited, and no entry has it.
+    is_missing: bool = False
+    # Its text names no bibliography, so another reading list may have the entry.
+    is_loose: bool = False
 
 
 class Advice(NamedTuple):
@@ -82,20 +86,12 @@ class Advice(NamedTuple):
     file: Path | None = None
 
 
-class UnknownKey(NamedTuple):
-    """A citation in a text that names no bibliography. Another reading list may have its entry."""
-
-    line: int | None
-    key: str
-    file: Path
-
-
 class NeedsAPaper(NamedTuple):
     """Marks a document, which has failed if none of its entries turns out to name a paper."""
 
 
 # All that a reader may find in a file.
-Item = ListEntry | Unreadable | Advice | UnknownKey | NeedsAPaper
+Item = ListEntry | Unreadable | Advice | NeedsAPaper
 
 
 def entry_of(fields: dict[str, str], *, line: int | None, key: str) -> ListEntry:

@@ -11,9 +11,12 @@ from ..limits import MIB
 
 READING_LIST_BYTES = 64 * MIB
 STANDARD_INPUT = Path("-")
+BIBTEX_ENDINGS = (".bib", ".bibtex")
+LATEX_ENDINGS = (".tex", ".ltx")
+MARKUP_ENDINGS = (".md", ".qmd", ".rmd", ".typ")
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-_WORD_PROCESSORS = (".docx", ".doc", ".odt", ".pages")
+_WORD_PROCESSORS = (".docx", ".doc", ".odt", ".rtf", ".pages")
 _ARCHIVE_ADVICE = "Unpack it, and name the .tex or .bib file in it."
 _BY_FIRST_BYTES = {
     b"%PDF-": "a PDF. Pipe its text in, as in: pdftotext paper.pdf - | pith-mirror check -",

@@ -26,14 +26,23 @@ _MENTION = re.compile(
 )
 # What must stand before a new-style id, which could otherwise be any number.
 _LABEL = re.compile(
-    r"(?:\b_{0,2}(?:arxiv|alphaxiv|corr|e-?print|pith\.science|huggingface\.co)|\babs(?=/))"
+    r"(?:arxiv|\b_{0,2}(?:alphaxiv|corr|e-?print|pith\.science|huggingface\.co)|\babs(?=/))"
     r"(?:[\W_]{1,8}(?:preprint|e-?prints?|id|identifier|no|number)){0,2}"
-    r"[\W_]{0,8}(?:[\w./-]{1,40}/\s{0,2})?$",
+    r"(?: ?\[[a-z.-]{2,20}\])?[\W_]{0,8}(?:[\w./-]{1,40}/\s{0,2})?$",
+    _FLAGS,
+)
+# With no label, an id must have the digits of its year, and be no part of a DOI or a link.
+BARE_ID = re.compile(
+    rf"(?<![\w./-])(?={YEAR_MONTH})(?:(?:0[7-9]|1[0-4])\d\d\.\d{{4}}|(?:1[5-9]|[23]\d)\d\d\.\d{{5}})"
+    r"(?:v\d{1,4})?(?!\w|\.\d)",
     _FLAGS,
 )
 _LABEL_CHARACTERS = 100
 _LEAD_CHARACTERS = 300
 
+# Word starts a new <span> wherever its language or its spelling check does, even inside an id.
+_SPAN = r"</?span\b[^<>]{0,2000}>"
+_SPLIT_ID = re.compile(rf"(?<![\d.])[\d.v]{{1,12}}+(?:(?:{_SPAN}){{1,9}}[\d.v]{{1,12}}+){{1,12}}")
 _ENTITY = re.compile(r"&#?\w{1,32};?")
 # An HTML tag, or a TeX command with a first argument that is not printed.
 _HIDDEN = re.compile(
@@ -69,14 +78,17 @@ class Mention(NamedTuple):
     lines_before: int
 
 
-def mentions(marked_up: str) -> Iterator[Mention]:
-    """Yield each identifier in a text that is labelled, linked or of the old style."""
-    text = _words_of(marked_up)
+def mentions(marked_up: str, *, needs_label: bool = True) -> Iterator[Mention]:
+    """Yield each identifier in a text that is labelled, linked, in brackets or of the old style."""
+    text = words_of(marked_up)
     lines = counted = 0
     for match in _MENTION.finditer(text):
         lead = text[max(0, match.start() - _LEAD_CHARACTERS) : match.start()]
         label = _LABEL.search(lead, max(0, len(lead) - _LABEL_CHARACTERS))
-        if (label or match["old"] or match["pith"]) and (identifier := parse_identifier(match[0])):
+        may_be_bare = not needs_label or lead.rfind("[") > lead.rfind("]")
+        is_an_id = label or match["old"] or match["pith"]
+        is_an_id = is_an_id or (BARE_ID.match(text, match.start()) if may_be_bare else None)
+        if is_an_id and (identifier := parse_identifier(match[0])):
             lines, counted = lines + text.count("\n", counted, match.start()), match.start()
             lead = lead[: label.start()] if label else lead
             lead = re.sub(r"(?:https?://|www\.|doi\.org/|10\.48550/)\S*$", "", lead)
@@ -91,7 +103,7 @@ def journal_doi(typed: str) -> str:
 
 def mentioned_doi(marked_up: str) -> str:
     """Return the first publisher's DOI in a text, in lower case, or ""."""
-    return next(filter(None, map(journal_doi, _DOI.findall(_words_of(marked_up)))), "")
+    return next(filter(None, map(journal_doi, _DOI.findall(words_of(marked_up)))), "")
 
 
 def only_line_ends(text: str) -> str:
@@ -99,13 +111,18 @@ def only_line_ends(text: str) -> str:
     return "\n" * text.count("\n")
 
 
-def _words_of(text: str) -> str:
+def words_of(text: str) -> str:
     """Return a text on the same lines, with a space wherever markup parts two words."""
-    text = _HIDDEN.sub(_without_hidden_part, text)
+    text = _HIDDEN.sub(_without_hidden_part, _SPLIT_ID.sub(_joined, text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), text)
     text = _PITH_COMMAND.sub(" pith:", _LABELLING_COMMAND.sub(" arXiv:", text))
     text = _ADS_LINK.sub(_as_arxiv_id, plain_text(_PARTING.sub(" ", text)))
     return re.sub(r"[^\S\n]+", " ", text)
+
+
+def _joined(pieces: re.Match[str]) -> str:
+    whole = re.sub(_SPAN, "", pieces[0])
+    return whole + only_line_ends(pieces[0]) if BARE_ID.match(whole) else pieces[0]
 
 
 def _without_hidden_part(match: re.Match[str]) -> str:

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .entries import Item
-from .files import STANDARD_INPUT, text_of
+from .files import BIBTEX_ENDINGS, LATEX_ENDINGS, MARKUP_ENDINGS, STANDARD_INPUT, text_of
 
-BIBTEX_ENDINGS = (".bib", ".bibtex")
-_DOCUMENT_ENDINGS = ".md .qmd .rst .typ .html .htm .xml .enw .nbib .isi .ciw".split()
+_DOCUMENT_ENDINGS = ".rst .html .htm .xml .enw .nbib .isi .ciw".split()
 # A pipe has no ending, so the first line that is no comment must show its format.
 _ENDING_BY_START = {
     ".bib": r"@\w+[ \t]*[{(]",
@@ -19,8 +18,11 @@ _ENDING_BY_START = {
 }
 
 
-def read_list(path: Path) -> Iterable[Item]:
-    """Read a reading list in the format that its file name's ending stands for."""
+def read_list(path: Path, boundary: Path | None = None) -> Iterable[Item]:
+    """Read a reading list in the format that its file name's ending stands for.
+
+    A manuscript may name other files, but none outside the folder `boundary`.
+    """
     # Some readers are slow to import, and a build loads this module on every run.
     from .formats import csl, document, spreadsheet, text_list
 
@@ -34,10 +36,10 @@ def read_list(path: Path) -> Iterable[Item]:
         from .formats.ris import read_ris
 
         return read_ris(text)
-    if ending in (".tex", ".ltx", ".aux", ".bcf"):
-        from .manuscripts.manuscript import read_aux, read_bcf, read_tex
+    if ending in (*LATEX_ENDINGS, *MARKUP_ENDINGS, ".aux", ".bcf"):
+        from .manuscripts.manuscript import read_manuscript
 
-        return {".aux": read_aux, ".bcf": read_bcf}.get(ending, read_tex)(text, path)
+        return read_manuscript(text, path, ending, boundary)
     if ending == ".json":
         return csl.read_csl(text)
     if ending in (".csv", ".tsv"):

@@ -11,18 +11,10 @@ from ..errors import ConfigError, Notice
 from ..protocol.arxiv import dois_in
 from ..protocol.identifiers import Identifier, explain_refusal, parse_identifier
 from ..system.files import display_path
-from .entries import (
-    Advice,
-    Item,
-    ListEntry,
-    NeedsAPaper,
-    UnknownKey,
-    Unreadable,
-    unmistakable_identifier,
-)
-from .files import STANDARD_INPUT
+from .entries import Advice, Item, ListEntry, NeedsAPaper, Unreadable, unmistakable_identifier
+from .files import BIBTEX_ENDINGS, STANDARD_INPUT
 from .mentions import journal_doi
-from .readers import BIBTEX_ENDINGS, read_list
+from .readers import read_list
 
 EMPTY = "the file holds no entry. Did its export fail?"
 _NO_PAPER = "the file names no paper. In a document, an id needs a link or 'arXiv:' before it"
@@ -40,6 +32,8 @@ class Reference(NamedTuple):
     line: int | None = None
     title: str = ""
     is_unreadable: bool = False
+    # If a manuscript cites the key and no entry has it, the notice that says so.
+    missing: Notice | None = None
 
     @property
     def may_be_a_slip(self) -> bool:
@@ -48,6 +42,12 @@ class Reference(NamedTuple):
             return False
         is_a_word = self.key.isalpha() or not self.key.replace(" ", "").isalnum()
         return bool(is_a_word and self.identifier and self.identifier.prefix)
+
+
+class Submission(str):
+    """An argument that names someone else's manuscript, which may read nothing outside `folder`."""
+
+    folder: Path
 
 
 @dataclass
@@ -109,11 +109,18 @@ def read_watchlists(
 
 
 def _is_a_list(argument: str) -> bool:
+    if isinstance(argument, Submission):
+        return False
     is_there = os.path.exists(argument) and not os.path.isdir(argument)
     return is_there or argument == str(STANDARD_INPUT)
 
 
 def _items_of(part: Path | str) -> list[Item]:
+    if isinstance(part, Submission):
+        try:
+            return list(read_list(Path(part), part.folder))
+        except ConfigError as error:
+            return [Unreadable(None, str(error).removesuffix("."))]
     if isinstance(part, Path):
         return list(read_list(part))
     if identifier := parse_identifier(part):
@@ -149,6 +156,8 @@ def _add_items(watchlist: Watchlist, part: Path | str, items: list[Item], keys: 
     `keys` are those of all its lists, in lower case. An argument that is no identifier raises
     ConfigError.
     """
+    if isinstance(part, Submission):
+        part, keys = Path(part), set()  # Other lists do not make up for what it lacks.
     if isinstance(part, str):
         _add_argument(watchlist, part, items[0])
         return
@@ -163,11 +172,8 @@ def _add_items(watchlist: Watchlist, part: Path | str, items: list[Item], keys: 
         if isinstance(item, NeedsAPaper):
             if not any(isinstance(other, ListEntry) and other.identifier for other in items):
                 watchlist.broken.append(Notice(name, _NO_PAPER))
-        elif not isinstance(item, UnknownKey):
+        elif not (isinstance(item, Unreadable) and item.is_loose and item.key.casefold() in keys):
             _add_item(watchlist, item, name)
-        elif item.key.casefold() not in keys:
-            reason = f"{item.key[:80]!r} is cited, but the file names no bibliography that has it"
-            _add_item(watchlist, Unreadable(item.line, reason, key=item.key, file=item.file), name)
 
 
 def _add_argument(watchlist: Watchlist, typed: str, item: Item) -> None:
@@ -186,10 +192,10 @@ def _add_item(watchlist: Watchlist, item: ListEntry | Unreadable | Advice, liste
         watchlist.advice.append(Notice(place, item.reason))
         return
     if isinstance(item, Unreadable):
-        watchlist.broken.append(Notice(place, item.reason))
+        watchlist.broken.append(notice := Notice(place, item.reason))
         if item.key:
             unread = Reference(item.key, None, listed_in, file, item.line, is_unreadable=True)
-            watchlist.entries.append(unread)
+            watchlist.entries.append(unread._replace(missing=notice if item.is_missing else None))
         return
     key = item.key or item.typed or str(item.identifier or place)
     watchlist.entries.append(

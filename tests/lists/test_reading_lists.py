@@ -357,7 +357,7 @@ def test_the_items_of_a_bibliography_keep_their_keys(read):
         \bibitem{one} \href{https://arxiv.org/abs/2401.90001v2}{arXiv:2401.90001}
         \bibitem [{A \emph{et~al.}(2024)}]%
           {two:24} [hep-th/9807901], a reply to arXiv:2401.90002
-        \bibitem[B]{book} A book, pages 2401.90009.
+        \bibitem[B]{book} A book, pages 2413.90009, doi:10.1109/TIT.2012.90009.
         \end{thebibliography} arXiv:2401.90003
         \entry{biber}{misc}{} \verb{eprint}
           \verb 2401.90004

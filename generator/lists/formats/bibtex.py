@@ -2,9 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
@@ -31,6 +33,12 @@ _ABBREVIATION_CHARACTERS = 1000
 _EXPANDED_CHARACTERS = 1_000_000
 _EXPANSION_FACTOR = 4
 _REPEATS_OF_A_FIELD = 5
+# An entry at the start of a line ends whatever came before, so a file can be cut there.
+_CUT = re.compile(r"\n(?=[ \t]*+@[ \t]*+\w++\s*+[{(])")
+_START = re.compile(r"@[ \t]*+(\w++)\s*+[{(](?:\s|%.*+)*+([^\s,={}]*+)")
+_ALIASES = re.compile(r'ids\s*+=\s*+[{"]([^{}"]*+)')
+
+_Item = ListEntry | Unreadable
 
 
 class _TooMuchTextError(Exception):
@@ -40,9 +48,9 @@ class _TooMuchTextError(Exception):
 class _Abbreviations:
     """The @string values that one file may use, and how much more text they may stand for."""
 
-    def __init__(self, values: dict[str, str], characters_left: int) -> None:
+    def __init__(self, values: dict[str, str], file: str) -> None:
         self._values = values
-        self._characters_left = characters_left
+        self._characters_left = self.limit = _EXPANDED_CHARACTERS + _EXPANSION_FACTOR * len(file)
 
     def define(self, name: str, value: str) -> None:
         self._values[name.lower()] = self.joined(_parts_of(value)[0])[:_ABBREVIATION_CHARACTERS]
@@ -61,20 +69,72 @@ class _Abbreviations:
         return text
 
 
-def read_bibtex(text: str, strings: dict[str, str] | None = None) -> list[ListEntry | Unreadable]:
-    """Return each entry of a BibTeX file, and an Unreadable for each damaged part.
+def read_bibtex(text: str) -> list[_Item]:
+    """Return each entry of a BibTeX file, and an Unreadable for each damaged part."""
+    return _read(text, None, _Abbreviations({}, text))
 
-    `strings` has the abbreviations of a manuscript's earlier files, and gains those of this one.
-    """
-    limit = _EXPANDED_CHARACTERS + _EXPANSION_FACTOR * len(text)
+
+class Bibliography:
+    """A manuscript's .bib files. They may be huge, so only the entries that it cites are read."""
+
+    def __init__(self, files: Iterable[tuple[Path, str, int]]) -> None:
+        """Take the path and the text of each file, and how many lines come before that text."""
+        # By each key and alias in lower case, the pieces of the files that may hold its entry.
+        self._pieces: dict[str, list[tuple[Path, str, int, _Abbreviations]]] = {}
+        strings: dict[str, str] = {}
+        for path, text, line in files:
+            abbreviations = _Abbreviations(strings, text)
+            for piece in _CUT.split(text):
+                starts = _START.findall(lowered := piece.casefold())
+                aliases = ",".join(_ALIASES.findall(lowered)).replace(",", " ").split()
+                for key in dict.fromkeys([*(key for _, key in starts), *aliases]):
+                    self._pieces.setdefault(key, []).append((path, piece, line + 1, abbreviations))
+                if any(kind == "string" for kind, _ in starts):
+                    _read(piece, line + 1, abbreviations)
+                line += piece.count("\n") + 1
+        self._read = cache(_read)
+
+    def cited_by(self, key: str) -> list[_Item]:
+        """Return the entries with a key, and the papers that come with them. * is every key."""
+        if key == "*":
+            return [item for each in self._pieces for item in self._entries(each)]
+        own = self._entries(key)
+        found, followed = list(own), {key}
+        for item in found:
+            for part in item.parts if isinstance(item, ListEntry) else ():
+                found += self._entries(part) if part not in followed else ()
+                followed.add(part)
+        return [i for i in found if i in own or isinstance(i, Unreadable) or i.identifier]
+
+    def _entries(self, key: str) -> list[_Item]:
+        """Return the entries with a key in any letter case. A repeat counts for another paper."""
+        key, found = key.casefold(), dict[object, _Item]()
+        for path, *piece in self._pieces.get(key, ()):
+            # Damage with no key may be the rest of the entry before it, and hide its paper.
+            lacks_a_paper = False
+            for item in self._read(*piece):
+                if isinstance(item, Unreadable):
+                    is_its_own = item.key.casefold() == key if item.key else lacks_a_paper
+                    if is_its_own or not item.line:
+                        found[item] = item._replace(file=path)
+                elif key in map(str.casefold, (item.key, *item.aliases)):
+                    found.setdefault((item.key, item.identifier), replace(item, file=path))
+                    lacks_a_paper = not item.identifier
+        return list(found.values())
+
+
+def _read(text: str, line: int | None, abbreviations: _Abbreviations) -> list[_Item]:
+    """Read the piece of a file that starts on this line, or with None a whole file."""
     try:
-        return list(_read_blocks(text, _Abbreviations({} if strings is None else strings, limit)))
+        return list(_read_blocks(text, line, abbreviations))
     except _TooMuchTextError:
-        reason = f"its @string abbreviations expand past the limit of {limit:,} characters"
-        return [Unreadable(None, reason)]
+        limit = f"the limit of {abbreviations.limit:,} characters"
+        return [Unreadable(None, f"its @string abbreviations expand past {limit}")]
 
 
-def _read_blocks(text: str, abbreviations: _Abbreviations) -> Iterator[ListEntry | Unreadable]:
+def _read_blocks(
+    text: str, first_line: int | None, abbreviations: _Abbreviations
+) -> Iterator[_Item]:
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
     # A repeated key or field is common in merged files, and spoils nothing that we need.
     blocks = [
@@ -84,7 +144,7 @@ def _read_blocks(text: str, abbreviations: _Abbreviations) -> Iterator[ListEntry
     for string in (block for block in blocks if isinstance(block, model.String)):
         abbreviations.define(string.key, string.value)
     for before, block in zip([None, *blocks], blocks, strict=False):
-        line, raw = (block.start_line or 0) + 1, block.raw or ""
+        line, raw = (block.start_line or 0) + (first_line or 1), block.raw or ""
         if isinstance(block, model.Entry):
             yield _read_entry(block, line, abbreviations)
         elif isinstance(block, model.ParsingFailedBlock):
@@ -94,13 +154,11 @@ def _read_blocks(text: str, abbreviations: _Abbreviations) -> Iterator[ListEntry
             if part and not isinstance(before, model.ParsingFailedBlock):
                 start = raw.rfind("\n", 0, part.start()) + 1
                 yield _damaged(line + raw.count("\n", 0, start), raw[start:])
-    if blocks and all(isinstance(block, model.ImplicitComment) for block in blocks):
+    if blocks and not first_line and all(isinstance(b, model.ImplicitComment) for b in blocks):
         yield Unreadable(None, "the file holds no BibTeX entry")
 
 
-def _read_entry(
-    block: model.Entry, line: int, abbreviations: _Abbreviations
-) -> ListEntry | Unreadable:
+def _read_entry(block: model.Entry, line: int, abbreviations: _Abbreviations) -> _Item:
     """Read one entry. A lost comma hides a field, which is damage unless another names the paper.
 
     Of a field that is given twice, the first value that names a paper counts.
@@ -132,7 +190,7 @@ def _read_entry(
         title=values.get("title", [""])[0],
         authors=values.get("author", [""])[0],
         aliases=keys_in("ids"),
-        parts=keys_in("crossref", "entryset", "xdata"),
+        parts=keys_in("crossref", "entryset", "related", "xdata"),
     )
 
 

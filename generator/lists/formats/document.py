@@ -1,20 +1,23 @@
 """Documents that mention papers among other text, such as a web page or a .bbl file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ...protocol.identifiers import Identifier
 from ..entries import Advice, Item, ListEntry, NeedsAPaper, Unreadable, most_exact
-from ..mentions import mentioned_doi, mentions
+from ..mentions import BARE_ID, mentioned_doi, mentions, words_of
 from .text_list import read_line
 
-# An item of a bibliography, as BibTeX and biber write it, or the end of one.
+# An item of a bibliography, as BibTeX, biber and amsrefs write it, or the end of one.
 _ITEM = re.compile(
-    r"\\(?:bibitem\s*+(?:\[(?:(?!\\bibitem).)*?\][\s%]*+)?|entry)\{([^{}#\s]+)\}"
-    r"|\\end\{thebibliography\}",
+    r"\\(?:bibitem\s*+(?:\[(?:(?!\\bibitem).)*?\][\s%]*+)?|entry|bib\*?)\s*+\{([^{}#\s]+)\}"
+    r"|\\end\{(?:thebibliography|biblist)\}",
     re.DOTALL,
 )
+# A table's row is a line, except in HTML.
+_ROW = re.compile(r"<tr\b(?:(?!</?tr\b)[\s\S])*+|(?:(?!<tr\b).)++", re.IGNORECASE)
+_CELL_BORDER = re.compile(r"([|\t]|&(?!#?\w+;)|\\\\|</t[dh]>)", re.IGNORECASE)
 _YAML_COMMENT = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
 _LINES_THAT_SHOW_A_LIST = 100
 
@@ -33,12 +36,17 @@ def read_yaml(text: str) -> Iterator[Item]:
 def read_bbl(text: str) -> Iterator[Item]:
     """Read a typeset bibliography as a document, and say so if its style has dropped the ids."""
     yield from (items := list(read_document(text)))
+    yield from advice_on_dropped_ids(items)
+
+
+def advice_on_dropped_ids(items: Iterable[Item]) -> Iterator[Advice]:
+    """Say so if most entries of a typeset bibliography show no id."""
     entries = [item for item in items if isinstance(item, ListEntry) and item.key]
     if 2 * (lacking := sum(not entry.identifier for entry in entries)) > len(entries):
         yield Advice(
             None,
             f"{lacking:,} of its {len(entries):,} entries show no arXiv id, which most styles "
-            "leave out. Check the manuscript's .tex file instead",
+            "leave out of a .bbl file. Check the manuscript's .tex file, with its .bib files",
         )
 
 
@@ -52,8 +60,8 @@ def is_plain_list(text: str) -> bool:
 def mentioned_entries(text: str) -> Iterator[ListEntry]:
     """Yield each item of a text's bibliography, and once each other paper that it mentions."""
     seen: set[Identifier] = set()
-    for key, line, part in _parts(text):
-        found = list(mentions(part))
+    for key, line, part in _parts(_ROW.sub(_with_lone_id_labelled, text)):
+        found = list(mentions(part, needs_label=not key))
         if key and found:
             # The key goes to the item's own paper, which comes before any that it cites.
             identifiers = [mention.identifier for mention in found]
@@ -66,6 +74,19 @@ def mentioned_entries(text: str) -> Iterator[ListEntry]:
             if identifier not in seen:
                 seen.add(identifier)
                 yield ListEntry(line + lines_before, identifier=identifier)
+
+
+def _with_lone_id_labelled(row: re.Match[str]) -> str:
+    """Label each id that is alone in a cell, if the row names no other paper."""
+    if not BARE_ID.search(row[0]) or any(mentions(row[0])):
+        return row[0]
+    cells = _CELL_BORDER.split(row[0])
+    return "".join(
+        BARE_ID.sub(r"arXiv:\g<0>", cell)
+        if len(cells) > 1 and BARE_ID.fullmatch(words_of(cell).strip(" \n*`"))
+        else cell
+        for cell in cells
+    )
 
 
 def _parts(text: str) -> Iterator[tuple[str, int, str]]:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...protocol.grammar import YEAR_MONTH
-from ...protocol.identifiers import Identifier
+from ...protocol.identifiers import Identifier, parse_identifier
 from ..entries import (
     ID_FIELDS,
     NOTE_FIELDS,
@@ -19,6 +19,7 @@ from ..entries import (
     entry_of,
     unmistakable_identifier,
 )
+from ..mentions import BARE_ID
 from .text_list import read_line
 
 _SEPARATORS = ",;\t|"
@@ -166,6 +167,9 @@ def _read_row(row: _Row, fields: list[str]) -> list[ListEntry | Unreadable]:
     values = {field: "\n".join(texts) for field, texts in cells.items()}
     title = values.pop("title", "")
     entry = replace(entry_of(values, line=row.line, key=values.get("key", "")), title=title)
+    if not (entry.identifier or listed):
+        bare = filter(BARE_ID.fullmatch, values.values())
+        listed = list(filter(None, map(parse_identifier, bare)))
     if entry.identifier and len({item.arxiv_id for item in listed} - {""}) < 2:
         return [entry]
     items: list[ListEntry | Unreadable] = [ListEntry(row.line, entry.key, item) for item in listed]

@@ -1,328 +1,280 @@
-"""Following a LaTeX manuscript through its files, to learn what it cites and from where.
+"""Following a LaTeX manuscript through its files, to learn what it may cite and from where.
 
-This is no TeX: it knows the commands that cite or read a file, and the macros that lead to them.
+This is no TeX. Any argument may be a key or a file's name, so that no command needs to be known.
+The commands that are known only show which keys and files must be there.
 """
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import ConfigError
 from ..entries import Unreadable
-from ..files import text_of
-from .latex_macros import COMMAND, DEFINING_COMMANDS, Macros
-from .latex_text import Arguments, active_text
+from .latex_text import ActiveText
+from .sources import Citation, Files, Manuscript, SourceFile
 
-# The commands of LaTeX, natbib, biblatex and csquotes whose first argument in braces holds keys.
-_CITING = re.compile(
-    r"[Cc]ite(?:t|p|alt|alp|num|[tp]alias|(?:full)?author|year(?:par)?|title|date|url|field|list)?"
-    r"|(?:no|full|footfull|[pf]?note|paren|foot|text|smart|super|auto)cite|footcitetext"
-    r"|(?:Paren|Foot|Text|Smart|Auto|Note|Pnote)cite|bibentry|(?:text|block)cquote"
-    # These are what LaTeX writes into an .aux file.
-    r"|citation"
+_TOKEN = re.compile(
+    r"\\(?:(?P<definer>[gex]?def|let|(?:new|renew|provide|DeclareRobust|[A-Za-z]+Document)"
+    r"(?:[cC]ommand|[eE]nvironment|robustcmd))(?![a-zA-Z@])\*?\s*+"
+    r"(?:\{\s*+\\?(?P<braced>[a-zA-Z@]++)\*?\s*+\}|\\(?P<bare>[a-zA-Z@]++))(?:#\d)*+"
+    r"(?:[ =]*+\\[a-zA-Z@]++)?"
+    r"|(?:begin|end)\s*+\{(?P<environment>[^{}]*+)\}|(?P<command>[a-zA-Z@]++)|.)"
+    r"|\{(?=(?P<argument>[^{}]*+)\})|\[(?=(?P<option>[^\[\]{}]*+)\])"
 )
-# biblatex's commands with a list of keys in each argument, and those with a volume before each.
-_CITING_SEVERAL = re.compile(r"(?i:(?:paren|foot|text|smart|super|auto)?cites|footcitetexts)")
-_CITING_VOLUMES = re.compile(r"(?i:(?:[pfsta]|ft)?volcites?)")
-# Other packages have many more. A key counts there only if the bibliography has it.
-_PERHAPS_CITING = re.compile(r"(?!bibcite|defcitealias)[a-zA-Z]{0,20}[Cc]ite[a-zA-Z]{0,20}")
-
-_BIBTEX_LISTS = ("bibliography", "nobibliography", "bibdata")
-_BIBLATEX_FILES = ("addbibresource", "addglobalbib", "addsectionbib")
-_INPUTS = ("input", "include", "subfile", "@input", "InputIfFileExists")
+_LABELLING = re.compile(r"label|(?:eq|page|auto|name|sub|[cCvV]|[cC]page)?ref|externaldocument")
+# The commands of LaTeX, natbib and biblatex whose first argument holds keys, and that of an .aux.
+_CITING = re.compile(
+    r"[Cc]ite(?:t|p|s|alt|alp|num|(?:full)?author|year(?:par)?|title|date|url)?|nocite[a-zA-Z]*"
+    r"|(?i:(?:full|footfull|paren|foot|text|smart|super|auto)cites?)|bibentry|citation"
+)
 _IMPORTS = ("import", "subimport", "inputfrom", "subinputfrom", "includefrom", "subincludefrom")
-_PACKAGES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls"}
-
+# The commands whose first argument names a file, with that file's ending.
+_READING = {
+    **dict.fromkeys(("input", "include", "subfile", "@input", "InputIfFileExists"), ".tex"),
+    **dict.fromkeys(_IMPORTS, ".tex"),
+    **dict.fromkeys(("bibliography", "nobibliography", "bibdata", "addbibresource"), ".bib"),
+    **dict.fromkeys(("usepackage", "RequirePackage"), ".sty"),
+    **dict.fromkeys(("documentclass", "LoadClass"), ".cls"),
+}
 # These come with TeX, or are written by a package during a run, and hold no paper.
 _NOT_THE_AUTHORS = re.compile(
     r"(?:glyphtounicode|epsf|xy|xypic|amssym|pictex|pdfcolor|supp-pdf|insbox)(?:\.tex|\.def|\.sty)?"
     r"|(?:IEEEabrv|IEEEfull|.*-blx)(?:\.bib)?"
 )
-_OUTPUTS = (".aux", ".bcf")
-_BARE_FILE_NAME = re.compile(r"[^\s{}%]+")
-# Macros can use each other, and so double the work with each line.
-_STEPS_BEYOND_THE_TEXT = 5_000_000
-_STEPS_PER_CHARACTER = 20
-_STEPS_PER_EXPANSION = 100
+# \input takes its argument with no braces too, and so may a macro that \def has made.
+_BARE_ARGUMENT = re.compile(r"[\s(<]{0,9}((?:[^\s{}%()<>;.]|\.(?=[\w./])){0,200})")
+_INPUT_PATH = re.compile(r"\\input@path\}?\s*+\{((?:\s*+\{[^{}]*+\})++)")
+_MACRO = re.compile(r"\\([a-zA-Z@]++)(?:\{\}| *+)")
+_PARAMETER = re.compile(r"#+([1-9])")
+# A name with a place for a macro's argument, such as chapters/#1.
+_PATTERN = re.compile(r"[\w./:+#-]++")
+_SPELLINGS_OF_A_NAME = 100
+_ARGUMENTS_OF_A_MACRO = 9
+# A limit on the characters that macros and nested arguments may stand for.
+_CHARACTERS = 20_000_000
 
 
-class Citation(NamedTuple):
-    """A key that a manuscript cites, or * for every entry."""
+class _TooIntricateError(Exception):
+    """A manuscript's macros stand for more text than any real one's do."""
 
-    key: str
-    file: Path
+
+class _Place(NamedTuple):
+    """Where an argument stands."""
+
+    path: Path
     line: int
-    # False if the command only looks like one that cites.
+    # Where the files that it names are looked for, before the main file's folder.
+    folder: Path
+    is_in_package: bool = False
+    # False where LaTeX may never come, so that nothing that is missing there is a failure.
     is_certain: bool = True
 
 
-class SourceFile(NamedTuple):
-    path: Path
-    text: str
+_Input = tuple[SourceFile, _Place]
 
 
-@dataclass
-class Manuscript:
-    """What a manuscript's files say of its references."""
-
-    citations: list[Citation] = field(default_factory=list)
-    # The .bib files of each of its bibliographies. A book may have one for each chapter.
-    bibliographies: list[list[SourceFile]] = field(default_factory=list)
-    # The keys that stand for several others, and have no entry of their own.
-    sets: dict[str, list[str]] = field(default_factory=dict)
-    # What LaTeX acts on in each of the author's files.
-    texts: list[SourceFile] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
-
-
-@dataclass
-class _Source:
-    """A file that is being read, or the text of a macro that is used in one."""
-
-    path: Path
-    text: str
-    # Where the files that it names are looked for, before the main file's folder.
-    folder: Path
-    is_package: bool = False
-    # The macros of which it is the text, outermost first. Its line is then that of their use.
-    macros: tuple[str, ...] = ()
-    line: int = 1
-    position: int = 0
-    counted: int = 0
-
-
-def scan_manuscript(path: Path, text: str) -> Manuscript:
-    """Read a main .tex or .aux file, and every file that it inputs."""
-    return _Scanner(path).scan(text)
-
-
-def find_file(name: str, ending: str, main: Path, folders: Sequence[Path] = ()) -> Path | None:
-    """Find a file as TeX would, with or without its ending: near `main`, or on the search path."""
-    folders = [*folders, main.parent]
-    # LaTeX ran in the folder above if it wrote into build/, or if names start as paper/ does.
-    is_in_build_folder = not os.path.isfile(main.with_suffix(".tex")) and main.suffix in _OUTPUTS
-    if is_in_build_folder or name.removeprefix("./").startswith(f"{main.resolve().parent.name}/"):
-        folders.append(main.parent / "..")
-    search_path = os.environ.get("BIBINPUTS" if ending == ".bib" else "TEXINPUTS", "")
-    for folder in (*folders, *(main.parent / part for part in search_path.split(os.pathsep))):
-        for path in (folder / f"{name}{ending}", folder / name):
-            if os.path.isfile(path):
-                return path
-    return None
-
-
-def source_file(path: Path) -> SourceFile:
-    """Read a file that a manuscript names, or raise ConfigError."""
-    return SourceFile(Path(os.path.normpath(path)), text_of(path))
-
-
-def missing_file(name: str) -> str:
-    """Say that a file which a manuscript names is not there, and what to do."""
-    if "\\" in name or "#" in name:
-        return f"only LaTeX can tell which file {name[:200]!r} is. Check the .aux file instead"
-    return f"the file {name[:200]!r} is neither beside the main file nor on TEXINPUTS or BIBINPUTS"
-
-
-def _is_known_to_cite(name: str) -> bool:
-    return any(pattern.fullmatch(name) for pattern in (_CITING, _CITING_SEVERAL, _CITING_VOLUMES))
-
-
-def _is_of_interest(name: str) -> bool:
-    reads_a_file = name in (*_BIBTEX_LISTS, *_BIBLATEX_FILES, *_INPUTS, *_IMPORTS)
-    return reads_a_file or _is_known_to_cite(name) or bool(_PERHAPS_CITING.fullmatch(name))
+def scan_latex(roots: list[SourceFile], files: Files) -> Manuscript:
+    """Read some .tex or .aux files, and every file that they name."""
+    scanner, known = _Scanner(files), -1
+    try:
+        # A macro may be used before its definition is read, so another pass may find more.
+        while known < len(scanner.active):
+            known = len(scanner.active)
+            scanner.scan(roots)
+    except _TooIntricateError:
+        reason = "its macros or nested braces take too long to follow. Check the .aux file"
+        scanner.found.unreadable.append(Unreadable(None, reason))
+    return scanner.found
 
 
 class _Scanner:
-    """Goes through the commands in LaTeX's order. The last of its sources is the one being read."""
+    """Goes through a manuscript in LaTeX's order, and keeps what it learns of macros."""
 
-    def __init__(self, main: Path) -> None:
-        self._main = main
-        self._found = Manuscript()
-        self._macros = Macros(_is_of_interest)
-        self._sources: list[_Source] = []
-        self._files: dict[str, SourceFile] = {}
+    def __init__(self, files: Files) -> None:
+        self.found = Manuscript()
+        self.active: dict[SourceFile, ActiveText] = {}
+        self._files = files
+        self._find = cache(files.find)
+        self._guessed: set[tuple[str, Path, Path]] = set()
         self._embedded: dict[str, SourceFile] = {}
+        self._input_path: dict[Path, None] = {}
         self._optional_files: set[str] = set()
-        self._biblatex_files: list[SourceFile] = []
-        self._steps_left = _STEPS_BEYOND_THE_TEXT
+        # No condition is evaluated, so a macro has the text of each of its definitions.
+        self._macros: dict[str, dict[str, None]] = {"jobname": {files.main.stem: None}}
+        # For each macro, whether all its definitions only hide an argument.
+        self._hides: dict[str, bool] = {}
+        self._used: set[str] = set()
+        # The macros that take an argument with no braces around it.
+        self._delimited: set[str] = set()
+        # The arguments of each use of the manuscript's own macros.
+        self._uses: dict[tuple[str, ...], None] = {}
+        self._characters_left = _CHARACTERS
 
-    def scan(self, text: str) -> Manuscript:
-        main = self._files[os.path.realpath(self._main)] = SourceFile(self._main, text)
-        self._open(main, self._main.parent)
-        while self._sources and self._steps_left > 0:
-            self._take_next_command(self._sources[-1])
-        if self._sources:
-            reason = "its macros or unclosed braces take too long to follow. Check the .aux file"
-            self._fail(self._sources[-1], reason)
-        return self._found
+    def scan(self, roots: list[SourceFile]) -> None:
+        self.found, seen = Manuscript(), set[SourceFile]()
+        self._guessed.clear()
+        pending = [iter([(root, _Place(root.path, 1, root.path.parent)) for root in roots])]
+        while pending:
+            if not (named := next(pending[-1], None)):
+                pending.pop()
+            elif named[0] not in seen:
+                seen.add(named[0])
+                pending.append(self._read(*named))
 
-    def _open(self, file: SourceFile, folder: Path, *, is_package: bool = False) -> None:
-        """Go on reading in this file, and come back to the present one at its end."""
-        text, embedded = active_text(file.text)
-        for name, (lines_before, contents) in embedded.items():
-            self._embedded[self._name(name)] = SourceFile(file.path, "\n" * lines_before + contents)
-        if not is_package:
-            self._found.texts.append(SourceFile(file.path, text))
-        self._steps_left += _STEPS_PER_CHARACTER * len(text)
-        self._sources.append(_Source(file.path, text, folder, is_package))
+    def _open(self, file: SourceFile) -> ActiveText:
+        active = self.active[file] = self.active.get(file) or ActiveText(file)
+        for typed, embedded in active.embedded.items():
+            self._embedded |= dict.fromkeys(self._spellings(typed), embedded)
+        for folder in re.findall(r"\{([^{}]*)\}", "".join(_INPUT_PATH.findall(active.text))):
+            self._input_path |= {self._files.main.parent / f: None for f in self._spellings(folder)}
+        return active
 
-    def _take_next_command(self, source: _Source) -> None:
-        if not (command := COMMAND.search(source.text, source.position)):
-            self._sources.pop()
+    def _read(self, file: SourceFile, start: _Place) -> Iterator[_Input]:
+        """Go through one file, and yield each file that it names where it does so."""
+        active = self._open(file)
+        text, line, counted = active.text, file.lines_before + 1, 0
+        if not start.is_in_package:
+            self.found.texts.append(file._replace(text=text))
+        skipped_until = unused_until = 0
+        for token in _TOKEN.finditer(text):
+            if token.start() < skipped_until or not token.lastgroup:
+                continue
+            line, counted = line + text.count("\n", counted, token.start()), token.start()
+            is_certain = start.is_certain and token.start() >= unused_until
+            place = _Place(file.path, line, start.folder, start.is_in_package, is_certain)
+            name = token[token.lastgroup]
+            if token.lastgroup in ("argument", "option"):
+                yield from self._guess(name, place)
+                continue
+            spans = list(islice(active.arguments(token.end()), _ARGUMENTS_OF_A_MACRO))
+            if token["definer"]:
+                self._define(name, token, spans)
+                if spans and name not in self._used:
+                    unused_until = max(unused_until, spans[-1].stop)
+                continue
+            self._used.add(name)
+            bare = word[1] if (word := _BARE_ARGUMENT.match(text, token.end())) else ""
+            if self._hides.get(name, _LABELLING.fullmatch(name)) and token["command"]:
+                skipped_until = spans[0].stop if spans else 0
+            elif token["command"] and (name in _READING or _CITING.fullmatch(name)):
+                arguments = [self._spend(text[span]) for span in spans[:2]]
+                yield from self._obey(name, arguments or ([bare] if name == "input" else []), place)
+                skipped_until = spans[0].stop if spans and name in _READING else 0
+            else:
+                self._note(name, [text[s] for s in spans if s.stop - s.start < 200], place)
+                if name in self._delimited:
+                    yield from self._guess(bare, place)
+
+    def _define(self, name: str, header: re.Match[str], spans: list[slice]) -> None:
+        body = header.string[spans[0]] if spans and spans[0].stop - spans[0].start < 2000 else "\\"
+        has_one_argument = header.string.startswith("[1]", header.end())
+        hides = header["definer"] == "newcommand" and has_one_argument and not body.strip("% \n")
+        self._hides[name] = hides and self._hides.get(name, True)
+        if header["definer"].endswith("def") and not header.string.startswith("{", header.end()):
+            self._delimited.add(name)
+        self._macros.setdefault(name, {})[body] = None
+
+    def _note(self, command: str, arguments: list[str], place: _Place) -> None:
+        """Keep what some other command shows of the keys and files."""
+        if command in ("btPrintAll", "btPrintNotCited"):
+            self.found.citations.append(Citation("*", place.path, place.line))
+        elif command == "defbibentryset":
+            self.found.sets.update(arguments[:1])
+        elif command == "IfFileExists":
+            self._optional_files.update(name.removesuffix(".tex") for name in arguments[:1])
+        elif command in self._macros and not place.is_in_package:
+            self._uses[tuple(filter(_PATTERN.fullmatch, map(str.strip, arguments)))] = None
+
+    def _guess(self, argument: str, place: _Place) -> Iterator[_Input]:
+        """Take any argument for keys, and for the names of .tex and .bib files."""
+        # An .aux file shows just what LaTeX saw cited, and a package's macros are too many.
+        is_skipped = place.path.suffix == ".aux" or (place.is_in_package and "\\" in argument)
+        if is_skipped or (argument, place.path, place.folder) in self._guessed:
             return
-        if not source.macros:
-            source.line += source.text.count("\n", source.counted, command.start())
-            source.counted = command.start()
-        name, arguments = command[1] or "", Arguments(source.text, command.end())
-        # The arguments of most commands are read as text, since they may hold citations.
-        source.position = command.end()
-        if name in DEFINING_COMMANDS:
-            self._macros.define(name, arguments, is_from_package=source.is_package)
-            source.position = arguments.position
-        elif macro := self._macros.discarding(name):
-            macro.expand(arguments)
-            source.position = arguments.position
-        else:
-            self._obey(name, arguments, source)
-        self._steps_left -= arguments.reach - command.start()
+        self._guessed.add((argument, place.path, place.folder))
+        guess, words = place._replace(is_certain=False), _MACRO.sub("", argument)
+        fills = not place.is_in_package and bool(re.search("[a-zA-Z/]", words))
+        for name, _ in self._names(argument.replace("=", ","), fills=fills):
+            if key := name.lstrip("*"):
+                self.found.citations.append(Citation(key, place.path, place.line))
+            if not place.is_in_package and "\\" not in name:
+                self.found.bib_files += self._named(name, ".bib", guess)
+                for file in self._named(name.removesuffix(".tex") + ".tex", "", guess):
+                    yield file, place._replace(folder=file.path.parent)
 
-    def _obey(self, name: str, arguments: Arguments, source: _Source) -> None:
-        if _is_known_to_cite(name):
-            self._cite(name, arguments, source, is_certain=not source.is_package)
-        elif name in _BIBTEX_LISTS:
-            self._add_bibliography(arguments.group(), source)
-        elif name in _BIBLATEX_FILES:
-            arguments.skip_options()
-            self._add_biblatex_file(arguments.group(), source)
-        elif name == "newrefsection" or (name == "begin" and arguments.group() == "refsection"):
-            self._add_bibliography(arguments.group("["), source)
-        elif name == "defbibentryset":
-            key = self._name(arguments.group() or "")
-            self._found.sets[key] = self._names(arguments.group() or "")
-        elif name in _INPUTS:
-            file = arguments.group() or arguments.matching(_BARE_FILE_NAME)
-            self._input(file, source, source.folder, is_optional=name == "InputIfFileExists")
-        elif name in _IMPORTS:
-            arguments.mark("*")
-            folder = self._name(arguments.group() or "")
-            base = source.folder if name.startswith("sub") else self._main.parent
-            self._input(arguments.group() or "", source, base / folder)
-        elif name in _PACKAGES:
-            arguments.skip_options()
-            self._load_packages(arguments.group() or "", _PACKAGES[name], source)
-        elif name == "IfFileExists":
-            self._optional_files.add(self._name(arguments.group() or "").removesuffix(".tex"))
-        else:
-            if _PERHAPS_CITING.fullmatch(name):
-                self._cite(name, arguments, source, is_certain=False)
-            self._expand(name, arguments, source)
+    def _obey(self, command: str, arguments: list[str], place: _Place) -> Iterator[_Input]:
+        """Follow a command that is known to cite, or to read a file."""
+        ending = _READING.get(command)
+        typed = "/".join(arguments[: 2 if command in _IMPORTS else 1]).replace("//", "/")
+        # REVTeX has notes in brackets before a key, and a star to merge it with the last one.
+        typed = typed if ending else re.sub(r"\[[^\[\]]*\]|\*(?=\w)", "", typed)
+        is_optional = command == "InputIfFileExists" or ending in (".sty", ".cls")
+        for name, is_exact in self._names(typed):
+            here = place._replace(is_certain=place.is_certain and is_exact and not is_optional)
+            if not ending:
+                self.found.citations.append(Citation(name, here.path, here.line, here.is_certain))
+            elif ending == ".bib":
+                self.found.bib_files += self._named(name, ending, here)
+            elif ending != ".tex":
+                package = here._replace(is_in_package=True)
+                yield from ((file, package) for file in self._named(name + ending, "", here))
+            else:
+                moves = command == "subfile" or command in _IMPORTS
+                for file in self._named(name, ending, here):
+                    yield file, place._replace(folder=file.path.parent if moves else place.folder)
 
-    def _cite(self, name: str, arguments: Arguments, source: _Source, *, is_certain: bool) -> None:
-        for keys in _lists_of_keys(name, arguments):
-            # REVTeX has notes in brackets before a key, and a star to merge it with the last one.
-            for typed in self._names(re.sub(r"\[[^\[\]]*\]", "", keys)):
-                key = re.sub(r"^\*(?=.)", "", typed)
-                self._found.citations.append(Citation(key, source.path, source.line, is_certain))
+    def _named(self, name: str, ending: str, place: _Place) -> list[SourceFile]:
+        """Return the files that a name stands for. If there must be one and is not, note that."""
+        whole = name if name.endswith(ending) else name + ending
+        if file := self._embedded.get(whole) or (ending == ".tex" and self._embedded.get(name)):
+            return [file]
+        folders = place.folder, self._files.main.parent, *self._input_path, place.path.parent
+        paths = [self._find(name, ending, tuple(dict.fromkeys(folders)))]
+        if ending == ".bib" and place.is_certain and not any(paths):
+            paths = [*self._files.matching(name)]
+        is_optional = name.removesuffix(".tex") in self._optional_files
+        if place.is_certain and not (any(paths) or is_optional or _NOT_THE_AUTHORS.fullmatch(name)):
+            lost = Unreadable(place.line, self._files.why_not_found(name, ending), file=place.path)
+            (self.found.lost if ending == ".bib" else self.found.unreadable).append(lost)
+        # A name that was made from a macro's arguments may as well be a picture's.
+        may_be_no_text = ending == ".tex" and not place.is_certain
+        return self._files.read(paths, [] if may_be_no_text else self.found.unreadable)
 
-    def _expand(self, name: str, arguments: Arguments, source: _Source) -> None:
-        """Go on reading in the text of a macro, if that may cite or read a file."""
-        if name in source.macros:
-            return
-        for macro in self._macros.worth_expanding(name):
-            arguments.position = source.position
-            pieces = macro.expand(arguments)
-            # The text may end in a command that takes the arguments which follow.
-            end = arguments.position
-            arguments.skip_options()
-            arguments.group()
-            pieces.append(source.text[end : arguments.position])
-            self._steps_left -= sum(map(len, pieces)) + len(pieces)
-            self._steps_left -= len(source.macros) + _STEPS_PER_EXPANSION
-            if self._steps_left < 0:
-                return
-            is_package = source.is_package or macro.is_from_package
-            inside = replace(source, text="".join(pieces), position=0, is_package=is_package)
-            self._sources.append(replace(inside, macros=(*source.macros, name)))
+    def _names(self, typed: str, *, fills: bool = True) -> Iterator[tuple[str, bool]]:
+        """Yield each name that a list with commas may hold, and whether it has no other reading."""
+        for spellings in map(self._spellings, typed.split(",")):
+            for name in filter(None, map(str.strip, ",".join(spellings).split(","))):
+                if "#" not in name:
+                    yield name, len(spellings) == 1 or "\\" in name
+                elif fills and _PATTERN.fullmatch(name):
+                    yield from ((filled, False) for filled in self._filled(name))
 
-    def _add_bibliography(self, names: str | None, source: _Source) -> None:
-        if names is not None:
-            files = [self._read(name, ".bib", source, source.folder) for name in self._names(names)]
-            self._found.bibliographies.append(list(filter(None, files)))
+    def _spellings(self, typed: str) -> list[str]:
+        r"""Return what a name may stand for, with macros such as \folder replaced by their text."""
+        pending, spellings, steps_left = [typed], [], _SPELLINGS_OF_A_NAME
+        while pending and (steps_left := steps_left - 1):
+            macro = _MACRO.search(text := pending.pop())
+            if macro and macro[1] in self._macros and len(text.split()) <= 9:
+                before, after = text[: macro.start()], text[macro.end() :]
+                pending += (self._spend(before + body + after) for body in self._macros[macro[1]])
+            else:
+                spellings.append(text)
+        return [re.sub(r"%\n\s*|[{}\"]", "", text).strip() for text in (*spellings, *pending)]
 
-    def _add_biblatex_file(self, name: str | None, source: _Source) -> None:
-        """Add a file to the one bibliography that biblatex makes of them all."""
-        if name is None:
-            return
-        if not any(files is self._biblatex_files for files in self._found.bibliographies):
-            self._found.bibliographies.append(self._biblatex_files)
-        self._biblatex_files += filter(None, [self._read(name, ".bib", source, source.folder)])
+    def _filled(self, pattern: str) -> Iterator[str]:
+        """Yield a name such as chapters/#1 with the arguments of any of the author's macros."""
+        pieces = _PARAMETER.split(pattern)
+        numbers = sorted(set(pieces[1::2]))
+        for use in list(self._uses) if numbers else ():
+            self._spend(pattern)
+            for start in range(len(use) - len(numbers) + 1):
+                values = dict(zip(numbers, use[start:], strict=False))
+                yield self._spend("".join(values[p] if n % 2 else p for n, p in enumerate(pieces)))
 
-    def _input(
-        self, name: str, source: _Source, folder: Path, *, is_optional: bool = False
-    ) -> None:
-        if file := self._read(name, ".tex", source, folder, is_optional=is_optional):
-            self._open(file, folder, is_package=source.is_package and not source.macros)
-
-    def _load_packages(self, names: str, ending: str, source: _Source) -> None:
-        """Read the packages that lie beside the manuscript, for the macros that they define."""
-        for name in reversed(self._names(names)):
-            if file := self._read(name + ending, ending, source, source.folder, is_optional=True):
-                self._open(file, source.folder, is_package=True)
-
-    def _read(
-        self, typed: str, ending: str, source: _Source, folder: Path, *, is_optional: bool = False
-    ) -> SourceFile | None:
-        """Return a file that a command names, or note why not. Only a .bib comes twice."""
-        if not (name := self._name(typed)):
-            return None
-        take = self._embedded.get if ending == ".bib" else self._embedded.pop
-        if embedded := take(name + ending, None) or take(name, None):
-            return embedded
-        folders = folder, self._main.parent, source.path.parent
-        if not (path := find_file(name, ending, self._main, folders)):
-            is_optional |= source.is_package or name.removesuffix(".tex") in self._optional_files
-            if not (is_optional or _NOT_THE_AUTHORS.fullmatch(name)):
-                self._fail(source, missing_file(name))
-            return None
-        if file := self._files.get(real_path := os.path.realpath(path)):
-            return file if ending == ".bib" else None
-        try:
-            self._files[real_path] = source_file(path)
-            return self._files[real_path]
-        except ConfigError as error:
-            self._fail(source, str(error).removesuffix("."))
-            return None
-
-    def _name(self, typed: str) -> str:
-        """Return a key or a file's name as LaTeX takes it."""
-        typed = re.sub(r"\\jobname(?![a-zA-Z]) ?", lambda _: self._main.stem, typed)
-        name = self._macros.spelled_out(typed) if self._steps_left > 0 else typed
-        self._steps_left -= len(name)
-        return re.sub(r"%\n\s*|[{}\"]", "", name).strip()
-
-    def _names(self, typed: str) -> list[str]:
-        """Return the keys or names in a list with commas. One macro may stand for several."""
-        names = ",".join(map(self._name, typed.split(","))).split(",")
-        return list(filter(None, map(str.strip, names)))
-
-    def _fail(self, source: _Source, reason: str) -> None:
-        self._found.unreadable.append(Unreadable(source.line, reason, file=source.path))
-
-
-def _lists_of_keys(name: str, arguments: Arguments) -> Iterator[str]:
-    """Yield those arguments of a citing command that hold keys."""
-    has_volumes = _CITING_VOLUMES.fullmatch(name)
-    has_several = _CITING_SEVERAL.fullmatch(name) or (has_volumes and name.endswith("s"))
-    while True:
-        arguments.skip_options("[(" if has_several else "[<")
-        if has_volumes:
-            arguments.group()
-            arguments.skip_options()
-        if (keys := arguments.group()) is None:
-            return
-        yield keys
-        if not has_several:
-            return
+    def _spend(self, text: str) -> str:
+        self._characters_left -= len(text) + 1
+        if self._characters_left < 0:
+            raise _TooIntricateError
+        return text

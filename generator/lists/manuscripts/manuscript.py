@@ -1,209 +1,120 @@
-"""A manuscript as a reading list: the entries that its .tex, .aux or .bcf file cites."""
+"""A manuscript as a reading list: the entries that it cites, and the papers that it mentions."""
 
+import html
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
-from xml.parsers import expat
 
-from ...errors import ConfigError
-from ..entries import Advice, Item, ListEntry, NeedsAPaper, UnknownKey, Unreadable
-from ..files import text_of
-from ..formats.bibtex import read_bibtex
-from ..formats.document import mentioned_entries, read_document
-from .latex import (
-    Citation,
-    Manuscript,
-    SourceFile,
-    find_file,
-    missing_file,
-    scan_manuscript,
-    source_file,
-)
-
-BibItem = ListEntry | Unreadable
+from ..entries import Item, ListEntry, NeedsAPaper, Unreadable
+from ..files import MARKUP_ENDINGS, text_of
+from ..formats.bibtex import Bibliography
+from ..formats.document import advice_on_dropped_ids, mentioned_entries, read_document
+from .latex import scan_latex
+from .markup import scan_markup
+from .sources import Citation, Files, Manuscript, SourceFile
 
 # Packages cite such entries to pass options to their styles.
-_CONTROL_KEY = re.compile(r"(?:biblatex|achemso)-control|\w+\dControl|.*BSTcontrol")
+_CONTROL_KEY = re.compile(r"(?:biblatex|achemso)-control|[a-zA-Z]+4\dControl|.*BSTcontrol")
+_BCF_ELEMENT = re.compile(r"<bcf:(citekey|datasource)\b([^<>]*+)>([^<>]*+)")
 
 
-def read_tex(text: str, path: Path) -> Iterator[Item]:
+def read_manuscript(text: str, path: Path, ending: str, boundary: Path | None) -> Iterator[Item]:
     """Yield the entries that a manuscript cites, and then the other papers that it mentions."""
-    if "\\" not in text:
-        yield from read_document(text)
+    files = Files(path, boundary)
+    main = files.add(path, text)
+    if ending in (".aux", ".bcf"):
+        items = list(_items(_scan_aux(main, files) if ending == ".aux" else _scan_bcf(main, files)))
+        # Citing nothing must not pass for an empty watchlist.
+        yield from items or [Unreadable(None, "the manuscript cites nothing")]
         return
-    manuscript = scan_manuscript(path, text)
-    written = [
-        replace(entry, file=file.path)
-        for file in manuscript.texts
+    is_markup = ending in MARKUP_ENDINGS
+    found = scan_markup(main, files) if is_markup else scan_latex([main], files)
+    if not (found.bib_files if is_markup else "\\" in text):
+        yield from (*found.unreadable, *read_document(text), *_written(found.texts[1:]))
+        return
+    # Where a .bib file is not there, the typeset bibliographies are all that LaTeX needs.
+    own = [files.find(f"{file.path.stem}.bbl", "", [file.path.parent]) for file in found.texts]
+    bbl_paths = dict.fromkeys([*own, *files.companions(".bbl")] if found.lost else [])
+    if typeset := _written(files.read(bbl_paths, found.unreadable)):
+        found.lost.clear()
+        yield from advice_on_dropped_ids(typeset)
+    yield from list(_items(found, [*typeset, *_written(found.texts)])) or [NeedsAPaper()]
+
+
+def _written(texts: list[SourceFile]) -> list[ListEntry]:
+    r"""Return the \bibitem entries of some files, and the other papers that they mention."""
+    return [
+        replace(entry, file=file.path, line=(entry.line or 0) + file.lines_before)
+        for file in texts
         for entry in mentioned_entries(file.text)
     ]
-    yield from (cited := list(_cited(manuscript, {entry.key for entry in written})))
-    entries = [item for item in (*cited, *written) if isinstance(item, ListEntry)]
-    named = {entry.identifier for entry in entries if entry.key}
+
+
+def _scan_aux(main: SourceFile, files: Files) -> Manuscript:
+    """Read an .aux file, and those that LaTeX wrote beside it for other bibliographies."""
+    failures: list[Unreadable] = []
+    others = files.read(files.companions(".aux"), failures)
+    found = scan_latex([main, *(file for file in others if "\\bibdata" in file.text)], files)
+    found.unreadable += failures
+    if found.bib_files or found.lost:
+        return found
+    if "\\abx@aux@" in main.text and (control_file := main.path.with_suffix(".bcf")).is_file():
+        return _scan_bcf(SourceFile(control_file, text_of(control_file)), files)
+    reason = "the file names no .bib file. Check the main .tex file instead"
+    return Manuscript(unreadable=[Unreadable(None, reason)])
+
+
+def _scan_bcf(main: SourceFile, files: Files) -> Manuscript:
+    """Read what biblatex's control file asks biber for."""
+    if "</bcf:controlfile>" not in main.text:
+        reason = "the file is not whole. Run LaTeX to its end again"
+        return Manuscript(unreadable=[Unreadable(None, reason)])
+    found = Manuscript()
+    for line, text in enumerate(main.text.split("\n"), 1):
+        for tag, attributes, escaped in _BCF_ELEMENT.findall(text):
+            name = html.unescape(escaped).strip()
+            if tag == "citekey":
+                members = re.findall(r'members="([^"]*)', attributes)
+                found.sets.update([name] if members else [])
+                keys = members[0].split(",") if members else [name]
+                found.citations += (Citation(key.strip(), main.path, line, True) for key in keys)
+            elif paths := files.matching(name):
+                found.bib_files += files.read(paths, found.unreadable)
+            else:
+                found.lost.append(Unreadable(line, files.why_not_found(name, ".bib")))
+    return found
+
+
+def _items(found: Manuscript, written: Sequence[ListEntry] = ()) -> Iterator[Item]:
+    """Yield what stands in the way, each cited entry once, and each written one that is new."""
+    yield from dict.fromkeys([*found.unreadable, *found.lost])
+    bibliography = Bibliography(dict.fromkeys(found.bib_files))
+    defined = {"*", *found.sets, *(entry.key for entry in written)}
+    # The order is that of citing. Of each key, the first citation that is certain is kept.
+    citations = {citation.key: citation for citation in found.citations}
+    citations |= {c.key: c for c in reversed(found.citations) if c.is_certain}
+    cited: dict[ListEntry | Unreadable, None] = {}
+    for key, citation in citations.items():
+        items = bibliography.cited_by(key)
+        if not items and citation.is_certain and key not in defined:
+            items = [_missing(citation, is_loose=not (found.bib_files or found.lost))]
+        if not _CONTROL_KEY.fullmatch(key) or any(getattr(i, "identifier", None) for i in items):
+            cited |= dict.fromkeys(items)
+    entries = [item for item in cited if isinstance(item, ListEntry)]
+    papers = {entry.key: entry.identifier for entry in entries}
+    named = {entry.identifier for entry in (*entries, *written) if entry.key}
+    yield from cited
     for entry in written:
-        if entry.key or entry.identifier not in named:
+        is_in_a_bib_file = entry.key in papers and entry.identifier in (None, papers[entry.key])
+        if not is_in_a_bib_file and (entry.key or entry.identifier not in named):
             named.add(entry.identifier)
             yield entry
-    if all(isinstance(item, Advice) for item in cited):
-        yield NeedsAPaper()
 
 
-def read_aux(text: str, path: Path) -> Iterator[Item]:
-    """Yield the entries that LaTeX saw cited when it wrote an .aux file."""
-    manuscript = scan_manuscript(path, text)
-    control_file = path.with_suffix(".bcf")
-    if manuscript.bibliographies:
-        yield from _cited_or_failure(manuscript)
-    elif "\\abx@aux@" in text and control_file.is_file():
-        yield from read_bcf(text_of(control_file), control_file)
-    else:
-        yield Unreadable(None, "the file names no .bib file. Check the main .tex file instead")
-
-
-def read_bcf(text: str, path: Path) -> Iterator[Item]:
-    """Yield the entries that biblatex's control file asks biber for."""
-    try:
-        elements = _xml_elements(text)
-    except expat.ExpatError as error:
-        yield Unreadable(error.lineno, "the file is not whole. Run LaTeX to its end again")
-        return
-    manuscript = Manuscript(bibliographies=[files := list[SourceFile]()])
-    for tag, attributes, line, content in elements:
-        if tag == "bcf:citekey" and "members" in attributes:
-            manuscript.sets[content] = attributes["members"].split(",")
-        elif tag == "bcf:citekey":
-            manuscript.citations.append(Citation(content, path, line))
-        elif tag == "bcf:datasource":
-            try:
-                if not (found := find_file(content, ".bib", path)):
-                    raise ConfigError(missing_file(content))
-                files.append(source_file(found))
-            except ConfigError as error:
-                reason = str(error).removesuffix(".")
-                manuscript.unreadable.append(Unreadable(line, reason, file=path))
-    yield from _cited_or_failure(manuscript)
-
-
-def _xml_elements(text: str) -> list[tuple[str, dict[str, str], int, str]]:
-    """Return the tag, attributes, line and own text of each element, as each one ends."""
-    parser, elements, pieces = expat.ParserCreate(), [], list[str]()
-    attributes: dict[str, str] = {}
-
-    def start(_: str, its_attributes: dict[str, str]) -> None:
-        nonlocal attributes
-        attributes = its_attributes
-        pieces.clear()
-
-    def end(tag: str) -> None:
-        elements.append((tag, attributes, parser.CurrentLineNumber, "".join(pieces).strip()))
-        pieces.clear()
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = pieces.append
-    parser.Parse(text.lstrip(), True)
-    return elements
-
-
-def _cited_or_failure(manuscript: Manuscript) -> list[Item]:
-    """Return what a manuscript cites. Citing nothing must not pass for an empty watchlist."""
-    items = list(_cited(manuscript, set()))
-    if all(isinstance(item, Advice) for item in items):
-        items.append(Unreadable(None, "the manuscript cites nothing"))
-    return items
-
-
-def _cited(manuscript: Manuscript, written_keys: set[str]) -> Iterator[Item]:
-    r"""Yield each cited entry once, in the order of citing, and what stands in the way.
-
-    `written_keys` are those of the manuscript's own \bibitem entries.
-    """
-    yield from dict.fromkeys(manuscript.unreadable)
-    groups = dict.fromkeys(tuple(dict.fromkeys(files)) for files in manuscript.bibliographies)
-    bibliographies = list(map(_Bibliography, groups))
-    cited: dict[Item, None] = {}
-    for citation in _first_of_each(manuscript):
-        key, file, line, is_certain = citation
-        if found := [item for known in bibliographies for item in known.cited_by(key)]:
-            cited |= dict.fromkeys(found)
-        elif is_certain and key != "*" and key not in written_keys:
-            cited[_missing(citation) if bibliographies else UnknownKey(line, key, file)] = None
-    yield from cited
-    cites_all = any(citation.key == "*" for citation in manuscript.citations)
-    damage = (_other_damage(known.items, cited, cites_all) for known in bibliographies)
-    yield from dict.fromkeys(chain.from_iterable(damage))
-
-
-def _other_damage(items: list[BibItem], cited: Container[Item], cites_all: bool) -> Iterator[Item]:
-    """Yield the damage in a bibliography that no citation names. It fails if it may hide a paper.
-
-    Damage with no key may be a whole file, or the rest of the entry before it.
-    """
-    for before, item in zip([None, *items], items, strict=False):
-        if isinstance(item, Unreadable) and item not in cited:
-            follows_a_settled_entry = isinstance(before, ListEntry) and (
-                before.identifier or before not in cited
-            )
-            if item.key or (item.line and follows_a_settled_entry and not cites_all):
-                yield Advice(item.line, "an entry is damaged here, but is not cited", item.file)
-            else:
-                yield item
-
-
-def _first_of_each(manuscript: Manuscript) -> list[Citation]:
-    """Return one citation for each key: the first that is certain, in the place of the first."""
-    by_key: dict[str, Citation] = {}
-    for citation in manuscript.citations:
-        for key in map(str.strip, manuscript.sets.get(citation.key, [citation.key])):
-            if key not in by_key or citation.is_certain > by_key[key].is_certain:
-                by_key[key] = citation._replace(key=key)
-    return [
-        citation
-        for key, citation in by_key.items()
-        if not _CONTROL_KEY.fullmatch(key) and (citation.is_certain or key != "*")
-    ]
-
-
-def _missing(citation: Citation) -> Unreadable:
+def _missing(citation: Citation, *, is_loose: bool) -> Unreadable:
     key, file, line, _ = citation
-    if "\\" in key or "#" in key:
+    reason = f"{key[:80]!r} is cited, but no bibliography that the manuscript names has it"
+    if "\\" in key:
         reason = f"only LaTeX can tell which key {key[:80]!r} is. Check the .aux file instead"
-    else:
-        reason = f"{key[:80]!r} is cited, but no .bib file of the manuscript has it"
-    return Unreadable(line, reason, key=key, file=file)
-
-
-class _Bibliography:
-    """The entries of some .bib files by their keys. The first with a key counts, as in BibTeX."""
-
-    def __init__(self, files: tuple[SourceFile, ...]) -> None:
-        strings: dict[str, str] = {}
-        self.items = [_in_file(i, f.path) for f in files for i in read_bibtex(f.text, strings)]
-        keyed = [item for item in self.items if item.key]
-        entries = [item for item in keyed if isinstance(item, ListEntry)]
-        self._by_key = {item.key: item for item in reversed(keyed)}
-        self._all = [item for item in keyed if self._by_key[item.key] is item]
-        self._by_alias: dict[str, BibItem] = {
-            alias.casefold(): entry for entry in reversed(entries) for alias in entry.aliases
-        }
-        # BibTeX ignores the letter case of a key, where biber does not.
-        self._by_alias |= {item.key.casefold(): item for item in reversed(keyed)}
-
-    def cited_by(self, key: str) -> list[BibItem]:
-        """Return the entry with a key, and those of its parts that name a paper which it lacks."""
-        if key == "*":
-            return self._all
-        if not (entry := self._entry(key)):
-            return []
-        if isinstance(entry, Unreadable) or entry.identifier:
-            return [entry]
-        parts = filter(None, map(self._entry, entry.parts))
-        return [entry, *(part for part in parts if isinstance(part, Unreadable) or part.identifier)]
-
-    def _entry(self, key: str) -> BibItem | None:
-        return self._by_key.get(key) or self._by_alias.get(key.casefold())
-
-
-def _in_file(item: BibItem, path: Path) -> BibItem:
-    return replace(item, file=path) if isinstance(item, ListEntry) else item._replace(file=path)
+    return Unreadable(line, reason, key=key, file=file, is_missing=True, is_loose=is_loose)
