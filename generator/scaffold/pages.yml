@@ -153,7 +153,8 @@ jobs:
             404) make site ;;
             *) echo "The live checkpoint could not be read: HTTP $status." >&2; exit 1 ;;
           esac
-          digest=$(python3 -c 'import json; print(json.load(open("_site/mirror/index.json"))["root_digest"])')
+          # The index's own hash covers the separate findings, which the root digest does not.
+          digest=$(sha256sum _site/mirror/index.json | cut -d ' ' -f 1)
           echo "digest=$digest" >> "$GITHUB_OUTPUT"
         env:
           BASE_URL: ${{ steps.pages.outputs.base_url }}
