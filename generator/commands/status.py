@@ -9,6 +9,7 @@ from typing import get_args
 
 from msgspec import Struct
 
+from ..builder.output import STAGING
 from ..catalog.listings import named_by
 from ..catalog.scan import OpenCatalog, open_catalog
 from ..config.project import Config, require_content
@@ -79,6 +80,7 @@ def status_of(config: Config, max_age: timedelta | None, progress: Progress) -> 
         facts = read_facts(history, output_floor(config), key)
         problems += _history_problems(facts, losses(catalog), config)
         problems += _failed_runs(config)
+        problems += _unfinished_site(catalog, config)
         if max_age is not None:
             problems += _stale_sync(config, last_sync, max_age)
             problems += _stale_site(catalog, config)
@@ -148,6 +150,16 @@ def _failed_runs(config: Config) -> Iterator[Notice]:
         is_expected = command != "sync" or config.settings.sync.enabled
         if is_expected and (when_and_why := failure.read()):
             yield Notice(display_path(failure.path), f"the last {command} failed {when_and_why}")
+
+
+def _unfinished_site(catalog: OpenCatalog, config: Config) -> Iterator[Notice]:
+    """Yield what the built site itself shows of a killed build, or of a takedown that waits."""
+    if os.path.lexists(config.output / STAGING):
+        yield Notice(display_path(config.output), "a build did not finish. Build it again")
+    for suffix in sorted({identity.suffix for identity in catalog.denied()}):
+        if os.path.lexists(folder := config.output / routes.page(suffix)):
+            reason = "denylisted, and still in the built site. Build it, or publish it, again"
+            yield Notice(display_path(folder), reason)
 
 
 def _stale_sync(config: Config, last: GoodSync | None, max_age: timedelta) -> Iterator[Notice]:

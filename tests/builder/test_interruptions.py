@@ -87,7 +87,10 @@ def test_status_tells_of_a_takedown_that_was_killed_and_the_next_build_finishes_
     mirror.configure(f'denylist = ["{OTHER.arxiv_id}"]')
     command = [sys.executable, "-c", KILLED_BEFORE_DELETING, "build"]
     assert subprocess.run(command, cwd=mirror.folder).returncode == -signal.SIGKILL
-    assert "did not finish" in mirror.run("status", expect=1).stderr
+    assert "the last build failed" in mirror.run("status", expect=1).stderr
+    shutil.rmtree(mirror.cache)
+    said = mirror.run("status", expect=1).stderr
+    assert ("did not finish" in said, "still in the built site" in said) == (True, True)
     mirror.build()
     assert not any(OTHER.suffix in path for path in tree(mirror.site))
     assert "All is well" in mirror.run("status").stdout

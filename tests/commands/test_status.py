@@ -147,8 +147,8 @@ def test_a_built_site_that_lags_the_content_is_a_problem_with_max_age(well, chan
     else:
         well.write("content/history/more.jsonl", synthetic_lines(0, 1))
     well.run("history", "seal")
-    well.run("status")
-    assert problems(well, "--max-age", "1h").startswith("_site: the built site lags")
+    well.run("status", expect=1 if change == "takedown" else 0)
+    assert "_site: the built site lags" in problems(well, "--max-age", "1h")
     well.build()
     well.run("status", "--max-age", "1h")
 
