@@ -38,6 +38,13 @@ GZIP_MEMBERS = 1000
 # Cloudflare answers 520 to 524 while it cannot reach the host behind it.
 _TEMPORARY_STATUSES = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
 
+# Pith's resolver may redirect to a record's page, which gives JSON only to those who ask for this.
+_ACCEPT_RECORD = {"Accept": "application/ld+json"}
+_TURNED_AWAY = (
+    "the host turns scripts away (HTTP 202 with a web page), so it was asked nothing more. "
+    "Use another mirror as the source, or ask Pith for access if the host is Pith's"
+)
+
 _log = logging.getLogger(__name__)
 
 
@@ -113,6 +120,7 @@ class Host:
         self._on_request = on_request
         self._next_request = 0.0
         self._failures_in_a_row = 0
+        self._turns_scripts_away = False
 
     async def read(self, route: str, limit: int = limits.FILE_BYTES) -> bytes:
         """Return the body at a route, trying again after temporary failures."""
@@ -123,8 +131,10 @@ class Host:
             sleep=self._clock.sleep,
             reraise=True,
         )
+        url, is_resolver = httpx.URL(f"{self._base}{route}"), route.endswith("&json=true")
+        headers = _ACCEPT_RECORD if is_resolver else {}
         try:
-            data: bytes = await retrying(self._follow, httpx.URL(f"{self._base}{route}"), limit)
+            data: bytes = await retrying(self._follow, url, headers, limit)
         except (MissingError, BadDataError):
             self._failures_in_a_row = 0
             raise
@@ -134,23 +144,25 @@ class Host:
                 raise HostDownError(f"the host keeps failing: {error}") from None
             raise
         self._failures_in_a_row = 0
-        is_json = route.endswith((".json", "&json=true"))
+        is_json = is_resolver or route.endswith(".json")
         if is_json and data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
             raise RefusedError("the host answered with a web page instead of this file")
         return data
 
-    async def _follow(self, url: httpx.URL, limit: int) -> bytes:
+    async def _follow(self, url: httpx.URL, headers: dict[str, str], limit: int) -> bytes:
         """Make one attempt, following redirects on the same host."""
         for _ in range(limits.REDIRECTS + 1):
             if self._on_request:
                 self._on_request()
             await self._wait_for_turn()
+            if self._turns_scripts_away:
+                raise HostDownError(_TURNED_AWAY)
             _log.debug("GET %s", url)
             try:
                 # httpx's own timeout is for silence. A trickle never meets it.
                 async with (
                     asyncio.timeout(self._deadline),
-                    self._client.stream("GET", url) as reply,
+                    self._client.stream("GET", url, headers=headers) as reply,
                 ):
                     _log.debug("%d from %s", reply.status_code, url)
                     if reply.next_request is None:
@@ -190,6 +202,9 @@ class Host:
             raise NotFoundError(status)
         # Only in plain HTTP can a proxy answer in the host's place.
         status += self._by_proxy if reply.url.scheme == "http" else ""
+        if reply.status_code == 202 and "json" not in reply.headers.get("Content-Type", ""):
+            self._turns_scripts_away = True
+            raise HostDownError(_TURNED_AWAY)
         if reply.status_code == 403:
             raise RefusedError(status)
         if reply.status_code in _TEMPORARY_STATUSES:
@@ -216,7 +231,7 @@ async def _body(reply: httpx.Response, limit: int) -> bytes:
     encoding = reply.headers.get("Content-Encoding", "identity").lower()
     if encoding == "identity":
         return bytes(received)
-    if encoding not in ("gzip", "deflate"):
+    if encoding not in ("gzip", "x-gzip", "deflate"):
         raise BadDataError(f"sent with the encoding {encoding[:40]!r}, which was not asked for")
     return _inflated(bytes(received), limit)
 

@@ -83,9 +83,10 @@ def test_a_404_starts_the_count_of_failures_again(host):
     assert asyncio.run(is_given_up(["bad"] * 12))
 
 
-def test_gzip_is_read_whole_and_its_members_share_one_limit(host):
+@pytest.mark.parametrize("name", ["gzip", "X-Gzip"])
+def test_gzip_is_read_whole_and_its_members_share_one_limit(host, name):
     def send(body):
-        host.overrides["a"] = lambda r: r.answer(200, body, {"Content-Encoding": "gzip"})
+        host.overrides["a"] = lambda r: r.answer(200, body, {"Content-Encoding": name})
         return read(host.url, "a")
 
     assert send(gzip.compress(b"one ") + gzip.compress(b"two") + b"\0\0") == [b"one two"]
