@@ -1,6 +1,7 @@
-"""Verifying one content file, and turning the result into rows for the catalog."""
+"""Verifying one content file, turning the result into rows, and what sync reads from those."""
 
 import os
+import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -53,6 +54,19 @@ def examine_to_rows(folder: bytes, keyring: Keyring, file: tuple[bytes, str]) ->
     paper = encode(result.claimed_paper) if result.claimed_paper else None
     claims = result.claimed_type, paper, result.claimed_suffix
     return FileRows(FileRow(path, stamp, disposition, reason, *claims))
+
+
+def unreadable_paths(db: sqlite3.Connection) -> list[str]:
+    """Return the path of each file that the last scan could not read."""
+    sql = "SELECT path FROM files WHERE stamp = '' ORDER BY path"
+    return [os.fsdecode(path) for (path,) in db.execute(sql)]
+
+
+def left_out_events(db: sqlite3.Connection, arxiv_id: str) -> tuple[str, ...]:
+    """Say which events of a paper's integrity files have an unknown type or a revoked key."""
+    sql = """SELECT reason FROM files WHERE arxiv_id = ? AND reason != ''
+        AND disposition IN ('findings', 'revoked') ORDER BY path"""
+    return tuple(reason for (reason,) in db.execute(sql, (arxiv_id,)))
 
 
 def rows_of_integrity_file(path: bytes, stamp: str, file: IntegrityFile) -> FileRows:

@@ -23,8 +23,9 @@ from ..history.tables import History
 from ..remote.transport import Transport
 from ..sync.absences import judge_absences
 from ..sync.fetching import fetch
-from ..sync.harvest import forget_unwanted
+from ..sync.harvest import Harvester, forget_unwanted
 from ..sync.last_run import OWN_SYNC, GoodSync, remember_good_sync
+from ..sync.mistyped_ids import warnings_of_other_titles
 from ..sync.plan import WAY_TO_ARCHIVE, SyncOptions, plan_sync
 from ..sync.pruning import choose_pruned
 from ..sync.report import SyncReport
@@ -75,6 +76,9 @@ def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncRepo
 
     fetch(run)
     run.folder.flush()
+    results.warnings += dict.fromkeys(warnings_of_other_titles(run))
+    if plan.arxiv:
+        Harvester(run).harvest_new_numbers()
     absences = judge_absences(run)
     if options.is_own_sync and _sources_seem_gone(run):
         results.warnings.append(f"No record came from any source. {WAY_TO_ARCHIVE}.")
@@ -86,7 +90,9 @@ def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncRepo
     if not plan.dry_run:
         alerts.print_new()
 
-    run.findings_folder.tidy(pruned or [])
+    if pruned is not None:
+        run.findings_folder.prune(pruned, watched=plan.kept.arxiv_ids)
+    run.findings_folder.tidy()
     run.folder.tidy(pruned or ())
     catalog.choose_again()
     if pruned is not None:

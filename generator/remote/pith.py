@@ -6,7 +6,7 @@ from contextlib import suppress
 from ..format import routes
 from ..protocol.canonical import BadJsonError, parse
 from ..protocol.documents import text_at
-from ..protocol.identifiers import parse_identifier
+from ..protocol.identifiers import ORIGIN, parse_identifier
 from .errors import (
     BadDataError,
     HostDownError,
@@ -72,12 +72,20 @@ class PithHost:
         if not self._recent_refusals:
             return
         refusal = self._recent_refusals[-1]
+        if not await self.serves_a_known_file():
+            raise HostDownError(f"the host refuses every request: {refusal}")
+        self._recent_refusals.clear()
+
+    async def serves_a_known_file(self) -> bool:
         for route in filter(None, (self._last_served, *self._known_routes)):
             with suppress(MissingError):
                 await self._reader.read(route)
-                self._recent_refusals.clear()
-                return
-        raise HostDownError(f"the host refuses every request: {refusal}")
+                return True
+        return False
+
+
+def is_pith_itself(location: str) -> bool:
+    return location.lower().replace("://www.", "://", 1).rstrip("/") == ORIGIN
 
 
 def refusal_as_failure(refusal: RefusedError) -> TransportError:

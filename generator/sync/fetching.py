@@ -16,11 +16,11 @@ from ..remote.errors import (
     TransportError,
 )
 from ..remote.mirror import Mirror
-from ..remote.pith import PithHost
+from ..remote.pith import PithHost, is_pith_itself
 from ..system.files import display_path
 from .budget import BudgetSpentError
 from .from_mirror import copy_folder, copy_mirror, had_an_index
-from .from_pith import ask_paper_by_paper
+from .from_pith import ask_paper_by_paper, look_after_published
 from .harvest import Harvester
 from .plan import DENIED, Source
 from .results import WHOLE_SOURCE
@@ -34,8 +34,10 @@ def fetch(run: Run) -> None:
         run.backlog.save()
     _note_inputs(run)
     _copy_folders(run)
-    with suppress(BudgetSpentError):
+    try:
         asyncio.run(_fetch_from_hosts(run))
+    except BudgetSpentError:
+        run.is_cut_short = True
     run.catalog.choose_again()
 
 
@@ -73,21 +75,34 @@ async def _fetch_from_hosts(run: Run) -> None:
     """Copy from the hosts that have an index, and then ask the others paper by paper."""
     results, pith_hosts = run.results, dict[Source, PithHost]()
     async with AsyncExitStack() as connections:
-        for source in (source for source in run.plan.sources if not source.is_scanned):
+        for source in run.plan.sources:
+            if source.is_scanned or source.location in run.hosts_given_up:
+                continue
             opened = run.transport.open(source.location, on_request=run.budget.spend)
             mirror = Mirror(await connections.enter_async_context(opened), run.transport.clock)
             try:
                 if host := await _copy_if_mirror(source, mirror, run):
                     pith_hosts[source] = host
             except (SourceError, HostDownError) as error:
-                results.fail_unread(source.location, WHOLE_SOURCE, error)
+                run.give_up_on(source.location, error)
         run.catalog.choose_again()
-        if pith_hosts:
-            await ask_paper_by_paper(list(pith_hosts.values()), run)
+        if hosts := [host for source, host in pith_hosts.items() if source.may_lack_index]:
+            await ask_paper_by_paper(hosts, run)
         elif not results.has_unread_source:
             # An index answers for every paper at once.
             results.asked.update(run.schedule.all_papers())
-    # A host passes for one with Pith's routes if it served some, and never had an index.
+        run.is_cut_short = run.budget.is_spent
+        _note_sources_without_index(pith_hosts, run)
+        # A source that could not be read may list the very papers that would be asked for.
+        hosts = [host for source, host in pith_hosts.items() if source.looks_after_published]
+        if hosts and not results.has_unread_source:
+            run.catalog.choose_again()
+            with suppress(BudgetSpentError):
+                await look_after_published(hosts, run)
+
+
+def _note_sources_without_index(pith_hosts: dict[Source, PithHost], run: Run) -> None:
+    """A host passes for one with Pith's routes if it served some, and never had an index."""
     for source, host in pith_hosts.items():
         if source.is_kept_whole and (had_an_index(source, run.config) or not host.has_served):
             run.sources_without_index.append(source.location)
@@ -96,18 +111,31 @@ async def _fetch_from_hosts(run: Run) -> None:
 async def _copy_if_mirror(source: Source, mirror: Mirror, run: Run) -> PithHost | None:
     """Copy from a host that has an index. Return one that has none, to be asked later."""
     try:
+        if is_pith_itself(source.location):
+            raise NotFoundError("Pith has none")
         index = await mirror.index()
     except (MissingError, DisagreementError) as error:
-        if not (source.may_lack_index and is_url(source.location)):
-            raise TransportError(
-                f"{routes.INDEX}: {error}. Check the address. "
-                "A host that is not a pith-mirror needs a watchlist, or a category and --arxiv"
-            ) from None
-        return PithHost(
+        host = PithHost(
             source.location,
             mirror,
             answers_404=isinstance(error, NotFoundError),
             known_routes=map(routes.bundle, islice(run.catalog.suffixes(), 1)),
         )
+        if is_url(source.location) and await _can_do_without_index(source, host, run):
+            return host
+        raise TransportError(
+            f"{routes.INDEX}: {error}. Check the address. "
+            "A host that is not a pith-mirror needs a watchlist, or a category and --arxiv"
+        ) from None
     await copy_mirror(source, mirror, index, run)
     return None
+
+
+async def _can_do_without_index(source: Source, host: PithHost, run: Run) -> bool:
+    """Tell whether there is something to ask of a host that lists nothing."""
+    if source.may_lack_index or not source.looks_after_published:
+        return source.may_lack_index
+    # Asked only for findings, a wrong address or a broken mirror would seem to know of none.
+    return is_pith_itself(source.location) or (
+        not had_an_index(source, run.config) and await host.serves_a_known_file()
+    )

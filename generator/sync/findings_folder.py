@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from ..catalog import separate_events
@@ -15,7 +15,7 @@ from ..protocol.keys import Keyring
 from ..protocol.verify import examine
 from ..remote.errors import BadDataError
 from ..system.files import write_atomically
-from .folder import INCOMING, SYNCED, damaged_files, has_hash_in_name
+from .folder import INCOMING, SYNCED, damaged_files, lacks_hash_in_name, unreadable_files
 
 _FOLDER = f"{SYNCED}/findings"
 _OUR_NAME = re.compile(rf"{_FOLDER}/(?P<owner>[^/]+)-[0-9a-f]{{16}}\.json")
@@ -31,7 +31,7 @@ def altered_findings(catalog: OpenCatalog) -> Iterator[str]:
     """Yield the files of findings that sync wrote and that no longer have their bytes."""
     names = (f"{_FOLDER}/{path.name}" for path in (catalog.folder / _FOLDER).glob("*.json"))
     ours = filter(_OUR_NAME.fullmatch, names)
-    return (name for name in ours if not has_hash_in_name(catalog.folder / name))
+    return (name for name in ours if lacks_hash_in_name(catalog.folder / name))
 
 
 class FindingsFolder:
@@ -42,16 +42,21 @@ class FindingsFolder:
         self._keyring = keyring
         self._dry_run = dry_run
         self._damaged = damaged_findings(catalog)
+        unreadable = unreadable_files(catalog, _OUR_NAME)
+        self.unreadable = {paper.replace("_", "/"): path for paper, path in unreadable.items()}
 
     def held(self, arxiv_id: str) -> list[SeparateEvent]:
         """Return a paper's valid events in all the content, whichever file has them."""
         return separate_events.valid_events(self._catalog.db, arxiv_id)
 
+    def signatures(self, arxiv_id: str) -> set[tuple[str, str]]:
+        """Return the hash of each held event of a paper, once with each key that signed it."""
+        return set(map(_signature, separate_events.every_copy(self._catalog.db, arxiv_id)))
+
     def needs(self, arxiv_id: str, events: list[SeparateEvent]) -> bool:
-        """Tell whether storing these events would add one, or would repair a damaged file."""
-        held = {event.payload_sha256 for event in self.held(arxiv_id)}
+        """Tell whether these events would add one or its copy by a new key, or repair a file."""
         is_repair = bool(events) and arxiv_id in self._damaged
-        return is_repair or any(event.payload_sha256 not in held for event in events)
+        return is_repair or not self.signatures(arxiv_id).issuperset(map(_signature, events))
 
     def store(self, arxiv_id: str, events: list[SeparateEvent]) -> list[str]:
         """Write a file with these events and those of the paper's earlier files.
@@ -78,19 +83,28 @@ class FindingsFolder:
             self._delete(other)
         return damaged
 
-    def tidy(self, pruned: list[str]) -> None:
-        """Delete the files that a later one replaced, and those of papers that are pruned whole.
+    def prune(self, pruned: list[str], watched: Container[str]) -> None:
+        """Delete the files of the papers that are not watched, and are left with no record.
 
         Call it before the pruned records are deleted, so that a kill leaves no file behind.
         """
         if self._dry_run:
             return
         catalog, going = self._catalog, set(pruned)
-        for arxiv_id in {catalog.choice(s).winner.edition.identity.arxiv_id for s in going}:
-            if going.issuperset(catalog.suffixes_of_paper(arxiv_id)):
+        papers = {catalog.choice(suffix).winner.edition.identity.arxiv_id for suffix in going}
+        # A file that does not verify may be the record of a paper that seems to have none.
+        if not (catalog.rejected() or damaged_files(catalog)):
+            papers.update(separate_events.papers_with_events(catalog.db))
+        for arxiv_id in papers:
+            if arxiv_id not in watched and going.issuperset(catalog.suffixes_of_paper(arxiv_id)):
                 for path in self._own_files(arxiv_id):
                     self._delete(path)
-        for arxiv_id in separate_events.papers_in_several_files(catalog.db):
+
+    def tidy(self) -> None:
+        """Delete the files that a later one replaced."""
+        if self._dry_run:
+            return
+        for arxiv_id in separate_events.papers_in_several_files(self._catalog.db):
             signatures = {
                 path: {event.signature_b64 for event in self._events_in(path)}
                 for path in self._own_files(arxiv_id)
@@ -111,3 +125,7 @@ class FindingsFolder:
         self._catalog.forget(os.fsencode(path))
         with suppress(OSError):
             (self._catalog.folder / _FOLDER).rmdir()
+
+
+def _signature(event: SeparateEvent) -> tuple[str, str]:
+    return event.payload_sha256, event.public_key_fingerprint

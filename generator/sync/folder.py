@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ..catalog.file_rows import unreadable_paths
 from ..catalog.queries import Choice, choice_among
 from ..catalog.scan import OpenCatalog
 from ..catalog.schema import StoredFile
@@ -74,9 +75,15 @@ def damaged_files(
     found: dict[str, list[str]] = {}
     for name in map(our_name.fullmatch, catalog.unverified_paths()):
         # A whole file is rejected too while its key is not trusted.
-        if name and not has_hash_in_name(catalog.folder / name[0]):
+        if name and lacks_hash_in_name(catalog.folder / name[0]):
             found.setdefault(name["owner"], []).append(name[0])
     return found
+
+
+def unreadable_files(catalog: OpenCatalog, our_name: re.Pattern[str] = _OUR_NAME) -> dict[str, str]:
+    """Return a file that sync wrote and that could not be read, for each owner that has one."""
+    names = map(our_name.fullmatch, unreadable_paths(catalog.db))
+    return {name["owner"]: name[0] for name in names if name}
 
 
 def altered_files(catalog: OpenCatalog) -> Iterator[str]:
@@ -86,10 +93,10 @@ def altered_files(catalog: OpenCatalog) -> Iterator[str]:
     return filter(_OUR_NAME.fullmatch, paths)
 
 
-def has_hash_in_name(path: Path) -> bool:
-    """Tell whether a file still has the hash that ends its name."""
+def lacks_hash_in_name(path: Path) -> bool:
+    """Tell whether a file is known to lack the hash that ends its name, having been read."""
     try:
-        return path.stem.endswith(sha256(read_limited(path))[:16])
+        return not path.stem.endswith(sha256(read_limited(path))[:16])
     except OSError:
         return False
 
@@ -108,6 +115,7 @@ class SyncedFolder:
         self._damaged_files = damaged_files(catalog)
         # The records with a file that sync once wrote, and that did not verify as the run began.
         self.damaged = frozenset(self._damaged_files)
+        self.unreadable = unreadable_files(catalog)
 
     def held(self, suffix: str) -> Choice | None:
         """Return a record's winner and evidence in all the content, or None if it has no file."""

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..catalog.file_rows import left_out_events
 from ..catalog.listings import named_by
 from ..catalog.queries import Catalog, Choice
 from ..catalog.scan import open_catalog
 from ..catalog.schema import CATALOG_NAME, StoredFile
-from ..catalog.separate_events import papers_with_events, valid_events
+from ..catalog.separate_events import every_copy, papers_with_events
 from ..config.project import Config
 from ..content.editions import Edition, Evidence, Rank, edition_of, missing_items
 from ..errors import MirrorError
@@ -25,6 +26,7 @@ from ..format.findings_file import findings_key
 from ..format.index import Entry, Index, OlderEdition, ShardReference
 from ..protocol.canonical import sha256
 from ..protocol.documents import instant
+from ..protocol.identifiers import Identifier
 from ..protocol.verdict import Accepted, Identity
 from ..remote.errors import (
     MID_DEPLOY_ERRORS,
@@ -151,7 +153,9 @@ async def _copy_catalog(source: Source, catalog: Catalog, run: Run) -> None:
             raise TransportError(str(error).removesuffix(".")) from None
 
     async def read_findings(arxiv_id: str, _: str = "") -> Findings:
-        return Findings(valid_events(catalog.db, arxiv_id))
+        copies = every_copy(catalog.db, arxiv_id)
+        events = [event for event in copies if event.public_key_fingerprint not in keyring.revoked]
+        return Findings(events, warnings=left_out_events(catalog.db, arxiv_id))
 
     copier = _Copier(source, download, read_findings, run)
     entries, count = catalog.entries(), catalog.count()
@@ -163,9 +167,15 @@ async def _copy_catalog(source: Source, catalog: Catalog, run: Run) -> None:
     for entry in entries:
         await copier.copy(entry)
     copier.report_failures()
-    if run.plan.wants_findings_alone:
-        for arxiv_id in wanted.arxiv_ids.intersection(papers_with_events(catalog.db)):
-            run.intake.take_findings(arxiv_id, await read_findings(arxiv_id))
+    if run.plan.looks_after_published:
+        run.listed_papers.update(catalog.arxiv_ids())
+    # A folder may hold the findings of a paper and no record of it.
+    for arxiv_id in sorted(wanted.arxiv_ids.union(papers_with_events(catalog.db))):
+        if copier.wants_findings_of(arxiv_id):
+            try:
+                run.intake.take_findings(arxiv_id, await read_findings(arxiv_id))
+            except SourceError as error:
+                run.results.fail_findings(source.location, f"arXiv:{arxiv_id}", error, arxiv_id)
 
 
 def _note_unusable_files(source: Source, catalog: Catalog, run: Run) -> None:
@@ -215,18 +225,30 @@ class _Copier:
         self._run.progress.advance()
         if self._source.is_kept_whole:
             self._run.listed_by_sources.add(entry.id)
-        if not self._is_wanted(entry.identity) or self._has_failed_for_good(entry):
+        if self._run.plan.looks_after_published:
+            self._run.listed_papers.add(entry.arxiv_id)
+        if self._has_failed_for_good(entry):
             return
         self._errors.pop(entry.id, None)
         try:
-            await self._copy_record(entry)
+            is_copied = self._is_wanted(entry.identity) and await self._copy_record(entry)
+            await self._copy_findings_if_wanted(entry, is_copied=is_copied)
         except SourceError as error:
             self._errors[entry.id] = entry, error
+
+    def wants_findings_of(self, arxiv_id: str) -> bool:
+        """Tell whether a paper's findings are wanted even if none of its records here is."""
+        if arxiv_id in self._wanted.arxiv_ids:
+            return not self._run.plan.filters.denies(Identifier(arxiv_id=arxiv_id))
+        return self._run.plan.looks_after_published and bool(self._run.catalog.versions(arxiv_id))
 
     def report_failures(self) -> None:
         """Enter in the results each record whose last attempt failed."""
         for entry, error in self._errors.values():
             papers = self._wanted.asking_for(entry.identity)
+            # What failed may have been the findings, which bear on every version.
+            if entry.findings_sha256 and not papers:
+                papers = [item for item in self._wanted.watched if item.arxiv_id == entry.arxiv_id]
             self._run.results.fail(self._source.location, entry.pith_number, error, *papers)
 
     def _has_failed_for_good(self, entry: Entry) -> bool:
@@ -243,19 +265,27 @@ class _Copier:
                 f"arXiv:{signed.versioned_id}"
             )
 
-    async def _copy_record(self, entry: Entry) -> None:
+    async def _copy_record(self, entry: Entry) -> bool:
+        """Copy a wanted record, unless the settings keep it out. Tell whether they let it in."""
         paper = entry.identity
         if held := self._folder.held(entry.id):
             # Its signed fields count, whatever the index says of them.
             self._require_wanted(paper := held.winner.edition.identity)
-        if self._intake.allows(paper):
-            await self._copy_winner(entry, paper, held)
-            if entry.editions and not self._folder.dry_run:
-                await self._copy_evidence(entry)
-            if entry.findings_sha256 and (held := self._folder.held(entry.id)):
-                arxiv_id = held.winner.edition.identity.arxiv_id
-                async with self._findings_locks[arxiv_id]:
-                    await self._copy_findings(arxiv_id, entry.findings_sha256)
+        if not self._intake.allows(paper):
+            return False
+        await self._copy_winner(entry, paper, held)
+        if entry.editions and not self._folder.dry_run:
+            await self._copy_evidence(entry)
+        return True
+
+    async def _copy_findings_if_wanted(self, entry: Entry, *, is_copied: bool) -> None:
+        if not entry.findings_sha256:
+            return
+        held = self._folder.held(entry.id) if is_copied else None
+        arxiv_id = held.winner.edition.identity.arxiv_id if held else entry.arxiv_id
+        if held or self.wants_findings_of(arxiv_id):
+            async with self._findings_locks[arxiv_id]:
+                await self._copy_findings(arxiv_id, entry.findings_sha256)
 
     async def _copy_findings(self, arxiv_id: str, listed_sha256: str) -> None:
         """Copy a paper's separate events, unless the source's are known to add nothing."""
@@ -266,10 +296,11 @@ class _Copier:
 
         def marker() -> Path:
             """Name the file which says that the source's findings added nothing to those held."""
-            ours = held_sha256(), config.denylist, config.keyring.state()
+            ours = sorted(folder.signatures(arxiv_id)), config.denylist, config.keyring.state()
             return self._redundant / f"{listed_sha256[:32]}-{checksum(ours).hex()}"
 
-        if held_sha256() == listed_sha256 or marker().exists():
+        # One hash stands for one copy of each event, and a folder may have another by a new key.
+        if not self._source.is_scanned and (held_sha256() == listed_sha256 or marker().exists()):
             return
         self._intake.take_findings(arxiv_id, await self._read_findings(arxiv_id, listed_sha256))
         # We may hold more events than the source does, and then the two hashes never agree.

@@ -24,7 +24,6 @@ from ..remote.findings import decode_findings
 from ..remote.pith import PithHost, refusal_as_failure, resolved_prefix
 from ..remote.reader import for_each
 from .budget import BudgetSpentError
-from .results import WHOLE_SOURCE
 from .run import Run
 from .schedule import Question, Round
 from .versions import rounds_for_every_version
@@ -45,6 +44,16 @@ async def ask_paper_by_paper(hosts: list[PithHost], run: Run) -> None:
     try:
         await asker.repair_damaged_records()
         await asker.work_through_rounds()
+    finally:
+        asker.fail_refused_papers()
+
+
+async def look_after_published(hosts: list[PithHost], run: Run) -> None:
+    """Ask for the findings of the published papers that no source has answered for in this run."""
+    asked = set.intersection(*(run.asked_for_findings[host.location] for host in hosts))
+    asker = _Asker(hosts, run)
+    try:
+        await asker.ask_for_findings(run.schedule.papers_to_look_after(run.listed_papers | asked))
     finally:
         asker.fail_refused_papers()
 
@@ -81,6 +90,24 @@ class _Asker:
             await self._work_through(round_)
         await self._on_each_host(PithHost.require_not_blocking)
         self._confirm_asked()
+
+    async def ask_for_findings(self, papers: list[Identifier]) -> None:
+        """Ask for as many papers' integrity files as the budget covers, and for no record."""
+
+        async def ask(paper: Identifier) -> None:
+            question = Question(paper, predicted=(), held=(), is_watched=False)
+            await self._on_each_host(
+                lambda host: self._ask_findings(_Inquiry(question, host, self._run), paper.arxiv_id)
+            )
+            self._results.looked_at_again.add(paper.arxiv_id)
+            self._run.progress.advance()
+
+        # Requests that are under way when the budget ends would be made in vain.
+        papers = papers[: int(min(len(papers), max(self._run.budget.left, 0) / len(self._hosts)))]
+        if papers:
+            self._run.progress.stage("Asking for the findings of other papers", len(papers))
+            await for_each(papers, ask, self._concurrency)
+            await self._on_each_host(PithHost.require_not_blocking)
 
     def fail_refused_papers(self) -> None:
         """Fail the papers that a host refused before it showed that it can answer 404."""
@@ -135,15 +162,20 @@ class _Asker:
         def fail_record(error: SourceError) -> None:
             self._results.fail(host.location, identifier, error, identifier)
 
-        def fail_findings(error: SourceError) -> None:
-            self._results.fail_findings(host.location, f"arXiv:{arxiv_id}", error, arxiv_id)
-
         await self._attempt(inquiry.fetch_records(), inquiry, fail_record)
-        arxiv_id = inquiry.paper_to_get_findings_of()
-        asked = self._run.asked_for_findings[host.location]
-        if arxiv_id and arxiv_id not in asked:
+        if arxiv_id := inquiry.paper_to_get_findings_of():
+            await self._ask_findings(inquiry, arxiv_id)
+
+    async def _ask_findings(self, inquiry: "_Inquiry", arxiv_id: str) -> None:
+        """Ask a host for a paper's findings, unless this run has done so."""
+        location = inquiry.host.location
+
+        def fail(error: SourceError) -> None:
+            self._results.fail_findings(location, f"arXiv:{arxiv_id}", error, arxiv_id)
+
+        if arxiv_id not in (asked := self._run.asked_for_findings[location]):
             asked.add(arxiv_id)
-            await self._attempt(inquiry.fetch_findings(arxiv_id), inquiry, fail_findings)
+            await self._attempt(inquiry.fetch_findings(arxiv_id), inquiry, fail)
 
     async def _attempt(
         self, requests: Awaitable[None], inquiry: "_Inquiry", fail: Callable[[SourceError], None]
@@ -166,7 +198,7 @@ class _Asker:
             except (HostDownError, SourceError) as error:
                 if host in self._hosts:
                     self._hosts.remove(host)
-                    self._results.fail_unread(host.location, WHOLE_SOURCE, error)
+                    self._run.give_up_on(host.location, error)
 
     def _confirm_asked(self) -> None:
         """Count the papers so far as asked for, unless a host may only have been blocking us."""
@@ -217,11 +249,11 @@ class _Inquiry:
             await self._try_other_routes(later_than=found)
 
     def paper_to_get_findings_of(self) -> str:
-        """Return the paper's arXiv id if it is held now, or the plan wants findings alone."""
+        """Return the paper's arXiv id if it is held now, or is watched by that id."""
         for suffix in (*self._question.held, *self._taken):
             if held := self._run.folder.held(suffix):
                 return held.winner.edition.identity.arxiv_id
-        return self._identifier.arxiv_id if self._run.plan.wants_findings_alone else ""
+        return self._identifier.arxiv_id if self._question.is_watched else ""
 
     async def fetch_findings(self, arxiv_id: str) -> None:
         """Take the signed findings in a paper's integrity file. A missing file means none."""

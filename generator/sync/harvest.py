@@ -1,7 +1,7 @@
 """Learning from arXiv which papers a field has, and what predicts their numbers."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
@@ -12,13 +12,14 @@ from ..content.arxiv import Harvest
 from ..errors import Notice
 from ..old_data import WITH_OTHER_NAMES
 from ..protocol.arxiv import Metadata, predicted_identity
+from ..protocol.identifiers import Identifier
 from ..remote import oai
 from ..remote.errors import HostDownError, SourceError
 from ..remote.reader import Reader
 from ..remote.snapshot import read_snapshot
 from .backlog import Backlog
 from .plan import Wanted
-from .results import WHOLE_SOURCE
+from .results import WHOLE_SOURCE, Change
 from .run import Run
 from .schedule import Turn, Urgency, regular_turn
 
@@ -54,6 +55,7 @@ class Harvester:
     """Reads arXiv's metadata of the wanted papers into the backlog."""
 
     def __init__(self, run: Run) -> None:
+        self._run = run
         self._plan = run.plan
         self._wanted = run.plan.wanted
         self._backlog = run.backlog
@@ -67,13 +69,41 @@ class Harvester:
 
     def harvest(self) -> None:
         """Read the service or the snapshot that the plan names, keeping what precedes a failure."""
+        if self._held_or_watched or self._wanted.fields:
+            self._read(self._ask_for_all)
+
+    def harvest_new_numbers(self) -> None:
+        """Read the metadata of the papers that are watched by Pith Number, and have just come."""
+        changes = self._results.changes
+        came = {
+            paper.arxiv_id
+            for item in self._wanted.watched
+            for paper in (self._schedule.held(item) if item.prefix else ())
+            if changes.get(paper.suffix) is Change.ADDED and not self._backlog.paper(paper.arxiv_id)
+        }
+        if came and self._plan.arxiv not in self._run.hosts_given_up:
+            self._read(lambda service, url: self._get_papers(service, url, sorted(came)))
+
+    def _read(self, ask: Callable[[Reader, str], Awaitable[None]]) -> None:
+        """Read the snapshot, or put the questions of `ask` to the service."""
         location = self._plan.arxiv
+
+        async def ask_service() -> None:
+            # A list is never cut short by the budget, since its token would not last a day.
+            async with self._transport.open_slowly(
+                location,
+                seconds_per_request=oai.SECONDS_PER_REQUEST,
+                on_request=self._budget.overdraw,
+            ) as service:
+                await ask(service, location)
+
         try:
             if is_url(location):
-                asyncio.run(self._ask_service(location))
+                asyncio.run(ask_service())
             else:
                 self._read_snapshot(Path(location))
         except (SourceError, HostDownError) as error:
+            self._run.hosts_given_up.add(location)
             self._results.fail(location, WHOLE_SOURCE, error)
 
     def _read_snapshot(self, path: Path) -> None:
@@ -88,30 +118,26 @@ class Harvester:
             else:
                 self._learn(item)
 
-    async def _ask_service(self, url: str) -> None:
+    async def _ask_for_all(self, service: Reader, url: str) -> None:
         """List the fields' changes, then the watched papers that are due, then their categories."""
-        # A list is never cut short by the budget, since its token would not last until tomorrow.
-        async with self._transport.open_slowly(
-            url, seconds_per_request=oai.SECONDS_PER_REQUEST, on_request=self._budget.overdraw
-        ) as service:
-            fields = self._wanted.fields
-            # A paper cannot have changed before the year in which it was submitted.
-            starts = {
-                harvest_of(category, field): f"{field.years[0]}-01-01" if field.years else ""
-                for field in fields
-                for category in field.categories
-            }
-            await self._list_in_turn(service, url, starts)
-            await self._get_watched(service, url)
-            if not self._plan.lists_watched_categories:
-                return
-            # A day's changes in their categories cost fewer requests than each paper again.
-            starts = {
-                harvest: str(self._today - timedelta(days=1))
-                for harvest in _harvests_of_watched(self._backlog, self._wanted)
-                if not any(field.has_category([harvest.category]) for field in fields)
-            }
-            await self._list_in_turn(service, url, starts)
+        fields = self._wanted.fields
+        # A paper cannot have changed before the year in which it was submitted.
+        starts = {
+            harvest_of(category, field): f"{field.years[0]}-01-01" if field.years else ""
+            for field in fields
+            for category in field.categories
+        }
+        await self._list_in_turn(service, url, starts)
+        await self._get_papers(service, url, self._due_watched())
+        if not self._plan.lists_watched_categories:
+            return
+        # A day's changes in their categories cost fewer requests than each paper again.
+        starts = {
+            harvest: str(self._today - timedelta(days=1))
+            for harvest in _harvests_of_watched(self._backlog, self._wanted)
+            if not any(field.has_category([harvest.category]) for field in fields)
+        }
+        await self._list_in_turn(service, url, starts)
 
     async def _list_in_turn(self, service: Reader, url: str, starts: dict[Harvest, str]) -> None:
         """List each harvest from its first day in `starts`, using at most half of the budget."""
@@ -145,9 +171,8 @@ class Harvester:
         is_stale = last <= str(date.fromisoformat(days[0]) - timedelta(days=QUIET_DAYS))
         harvests[harvest] = days[0] if not last or has_news or (days[1:] and is_stale) else last
 
-    async def _get_watched(self, service: Reader, url: str) -> None:
-        """Ask for each watched paper that is due, using at most half of the budget left."""
-        due = self._due_watched()
+    async def _get_papers(self, service: Reader, url: str, due: list[str]) -> None:
+        """Ask for each of these papers, using at most half of the budget left."""
         self._progress.stage("Asking arXiv for the watched papers", len(due))
         spared = self._budget.left / 2 if self._budget.is_limited else 0
         for arxiv_id in due:
@@ -164,7 +189,7 @@ class Harvester:
         lost = filter(self._backlog.may_have_lost, sorted(self._held_or_watched))
         turns: dict[str, Turn] = dict.fromkeys(lost if self._backlog.damaged else (), _AT_ONCE)
         for item in self._wanted.watched:
-            if not (name := item.arxiv_id) or self._plan.filters.denies(item):
+            if not (name := self._arxiv_id_of(item)) or self._plan.filters.denies(item):
                 continue
             if not self._backlog.paper(name):
                 is_rationed = self._budget.is_limited
@@ -173,6 +198,10 @@ class Harvester:
                 turns[name] = regular_turn(name, today=self._today, days_apart=RECHECK_DAYS)
         due = (name for name, turn in turns.items() if turn.urgency != Urgency.NOT_DUE)
         return sorted(due, key=turns.__getitem__)
+
+    def _arxiv_id_of(self, item: Identifier) -> str:
+        """Return a watched paper's arXiv id, or "" for a Pith Number whose record is not held."""
+        return item.arxiv_id or next((paper.arxiv_id for paper in self._schedule.held(item)), "")
 
     @contextmanager
     def _noting_failure(self, url: str, item: str) -> Iterator[None]:

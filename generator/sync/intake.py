@@ -1,5 +1,7 @@
 """The one way from any source into the content folder."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from ..protocol.identifiers import Identifier
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted, Bundle, Identity, Rejection, RejectionKind
 from ..protocol.verify import examine_record
-from ..remote.errors import BadDataError, DisagreementError
+from ..remote.errors import BadDataError, DisagreementError, TransportError
 from ..remote.findings import Findings
 from ..system.files import display_path
 from .findings_folder import FindingsFolder
@@ -42,6 +44,9 @@ class Intake:
         self._keyring = keyring
         self._results = results
         self._tomorrow = str(today + timedelta(days=1))
+        self._tells_left_out_events = plan.tells_left_out_events
+        # By arXiv id. A Pith Number on the denylist shows its version only through its record.
+        self._denied_versions: dict[str, set[int]] = defaultdict(set)
 
     def verify(self, data: bytes) -> Accepted:
         """Return a downloaded bundle or record. Raise BadDataError if it may not be stored."""
@@ -51,6 +56,8 @@ class Intake:
         """Tell whether the filters and the denylist let a record in, and note it if they do not."""
         if objection := self._filters.objection(paper):
             self._results.left_out(paper, objection)
+        if self._filters.denies_record(paper):
+            self._denied_versions[paper.arxiv_id].add(paper.version)
         return not objection
 
     def take(self, edition: Edition, accepted: Accepted) -> None:
@@ -64,28 +71,30 @@ class Intake:
             self.warn_if_blocked(held, edition.content_key)
             return
         self.store(edition, accepted)
+        if self._tells_left_out_events:
+            checks = (check for check in accepted.verdict.checks if check.name == "events")
+            details = (check.detail for check in checks if check.outcome == "warning")
+            self._note_left_out_events(paper.versioned_id, details)
         if held and missing_items(held.winner.edition, edition):
             self._note_evidence(held.winner.edition, edition)
 
     def take_findings(self, arxiv_id: str, findings: Findings) -> None:
         """Store a paper's new separate events. Then raise BadDataError if any other was invalid."""
-        events = [
-            event
-            for event in findings.events
-            if not self._filters.denies(Identifier(arxiv_id=arxiv_id, version=event.version))
-        ]
+        events = [event for event in findings.events if not self._is_denied(arxiv_id, event)]
         self.store_findings(arxiv_id, events)
-        self._results.routine_notes += [f"arXiv:{arxiv_id}: {text}" for text in findings.warnings]
+        self._note_left_out_events(arxiv_id, findings.warnings)
         findings.require_valid()
 
     def store(self, edition: Edition, accepted: Accepted) -> None:
         """Write an edition whether or not it is news, and warn if that repairs a damaged file."""
+        _require_readable(self.folder.unreadable.get(edition.identity.suffix))
         for path in self.folder.store(edition, accepted):
             self._note_repair(edition.identity.pith_number, path)
 
     def store_findings(self, arxiv_id: str, events: list[SeparateEvent]) -> None:
         """Write a paper's separate events if any is new, whether or not they are allowed."""
         if self.findings_folder.needs(arxiv_id, events):
+            _require_readable(self.findings_folder.unreadable.get(arxiv_id))
             for suffix in self._catalog.suffixes_of_paper(arxiv_id):
                 self._results.gained_findings(suffix)
             for path in self.findings_folder.store(arxiv_id, events):
@@ -93,6 +102,8 @@ class Intake:
 
     def count(self, paper: Identity, change: Change) -> None:
         """Note that a record came. One that replaces a damaged file counts as updated."""
+        if change is not Change.UNCHANGED:
+            _require_readable(self.folder.unreadable.get(paper.suffix))
         is_repair = change is Change.ADDED and paper.suffix in self.folder.damaged
         self._results.came(paper, Change.UPDATED if is_repair else change)
 
@@ -107,6 +118,20 @@ class Intake:
                 f"one that is held is dated in the future, {edition.built_at}. If this machine's "
                 f"clock is right, move {display_path(path)} out of the content and sync again."
             )
+
+    def _is_denied(self, arxiv_id: str, event: SeparateEvent) -> bool:
+        """Tell whether the denylist keeps out an event's version, or all that an event is about."""
+        if self._filters.denies(Identifier(arxiv_id=arxiv_id, version=event.version)):
+            return True
+        denied = self._denied_versions.get(arxiv_id, ())
+        if event.version is None:
+            return bool(denied) and not self._catalog.suffixes_of_paper(arxiv_id)
+        return event.version in denied
+
+    def _note_left_out_events(self, paper: str, reasons: Iterable[str]) -> None:
+        results = self._results
+        notes = results.warnings if self._tells_left_out_events else results.routine_notes
+        notes += [note for text in reasons if (note := f"arXiv:{paper}: {text}") not in notes]
 
     def _note_repair(self, name: str, damaged: Path) -> None:
         done = "Would repair" if self.folder.dry_run else "Repaired"
@@ -140,6 +165,15 @@ def storable(accepted: Accepted, keyring: Keyring) -> Accepted:
         # A record is stored as we rebuild it, and a build will judge those bytes.
         _verified(accepted.published, keyring)
     return accepted
+
+
+def _require_readable(unreadable_path: str | None) -> None:
+    """Raise an error for a held file that could not be read, since it may hold more than came."""
+    if unreadable_path:
+        raise TransportError(
+            f"nothing was stored, since the content's own {unreadable_path} cannot be read. "
+            "Make it readable, or remove it to have it fetched again"
+        )
 
 
 def _verified(data: bytes, keyring: Keyring) -> Accepted:

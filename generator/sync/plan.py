@@ -9,10 +9,11 @@ from ..config.locations import is_url, mirror_location, resolved, web_address
 from ..config.project import Config
 from ..config.scope import Scope
 from ..content.arxiv import metadata_files
-from ..errors import ConfigError, Notice
+from ..content.files import walk
+from ..errors import ConfigError, Notice, explaining_os_errors
 from ..format import routes
 from ..lists.collections import Collection, read_collections
-from ..lists.watchlist import Watchlist, read_watchlist
+from ..lists.watchlist import Reference, Watchlist, read_watchlist
 from ..protocol.identifiers import ORIGIN, Identifier, Selection
 from ..protocol.verdict import Identity
 
@@ -72,9 +73,12 @@ class Filters:
         version = identifier.version or 0
         return bool(self._denied.naming(identifier.prefix, identifier.arxiv_id, version))
 
+    def denies_record(self, paper: Identity) -> bool:
+        return bool(self._denied.naming(paper.suffix, paper.arxiv_id, paper.version))
+
     def objection(self, paper: Identity) -> str:
         """Say why a record is kept out, or return ""."""
-        if self._denied.naming(paper.suffix, paper.arxiv_id, paper.version):
+        if self.denies_record(paper):
             return DENIED
         if self._scope.has(paper.categories, paper.submitted_at) or self._collected.has(paper):
             return ""
@@ -113,6 +117,8 @@ class Source(NamedTuple):
     may_lack_index: bool
     # It is a folder whose every file is verified. Any other source is read by its routes.
     is_scanned: bool
+    # If it lists nothing, it is asked for the findings of the published papers that no other lists.
+    looks_after_published: bool = False
 
 
 class Plan(NamedTuple):
@@ -125,6 +131,8 @@ class Plan(NamedTuple):
     filters: Filters
     # The papers and lists on the command line.
     named: Watchlist
+    # The entries of all the reading lists that this run uses.
+    entries: Sequence[Reference] = ()
     # Entries of reading lists that name no paper, and those that could not be read.
     skipped: Sequence[Notice] = ()
     broken: Sequence[Notice] = ()
@@ -137,8 +145,10 @@ class Plan(NamedTuple):
     dry_run: bool = False
     # Every version of a paper is wanted, and not only the latest and those that are held.
     wants_every_version: bool = False
-    # A wanted paper's findings are taken even if no record of it comes.
-    wants_findings_alone: bool = False
+    # The findings of every published paper are wanted, whether or not anything names the paper.
+    looks_after_published: bool = False
+    # An event of an unknown type or under a revoked key is a warning, which cron would mail daily.
+    tells_left_out_events: bool = False
     # arXiv's lists of the watched papers' categories are read, which spares later runs requests.
     lists_watched_categories: bool = True
 
@@ -177,7 +187,7 @@ def plan_check(options: SyncOptions, config: Config) -> Plan:
     return plan._replace(
         sources=list(map(for_a_few_records, plan.sources)),
         wants_every_version=True,
-        wants_findings_alone=True,
+        tells_left_out_events=True,
         lists_watched_categories=False,
     )
 
@@ -195,11 +205,14 @@ def _plan(options: SyncOptions, config: Config) -> Plan:
         wanted = Wanted(lists.named.identifiers)
     else:
         wanted = Wanted(_merged(lists.in_use), fields)
-    _require_something_to_do(options, config, wanted, lists, arxiv)
+    looks_after = options.is_own_sync and config.content.is_dir() and _has_files(config.content)
+    _require_something_to_do(options, config, wanted, lists, arxiv, looks_after=looks_after)
 
     # A watchlist that was meant to name papers and names none must not turn into "everything".
     is_narrowed = _is_given(lists.configured)
-    sources = _choose_sources(options, config, wanted, is_narrowed=is_narrowed, arxiv=arxiv)
+    sources = _choose_sources(
+        options, config, wanted, is_narrowed=is_narrowed, arxiv=arxiv, looks_after=looks_after
+    )
     copied_whole = _sources_copied_whole(config, is_narrowed=is_narrowed) if options.prune else {}
     return Plan(
         # The command line may ask for only some papers of a source that the config copies whole.
@@ -209,15 +222,22 @@ def _plan(options: SyncOptions, config: Config) -> Plan:
         wanted=wanted,
         kept=Wanted(_merged(lists.in_use), fields + _configured_fields(config, arxiv)),
         filters=Filters(scope, config.denylist, Wanted(_merged(lists.collected), collected_fields)),
+        entries=[entry for listed in lists.in_use for entry in listed.entries],
         skipped=list(dict.fromkeys(n for listed in lists.in_use for n in listed.skipped)),
         broken=list(dict.fromkeys(n for listed in lists.in_use for n in listed.broken)),
         reasons_not_to_prune=_reasons_not_to_prune(lists, sources, copied_whole),
-        arxiv=arxiv if wanted.arxiv_ids or wanted.fields else "",
+        arxiv=arxiv if wanted else "",
         budget=options.budget or settings.budget,
         prune=options.prune,
         dry_run=options.dry_run,
         named=lists.named,
+        looks_after_published=looks_after,
     )
+
+
+def _has_files(content: Path) -> bool:
+    with explaining_os_errors(content):
+        return any(walk(content))
 
 
 def _plan_for_an_archive(options: SyncOptions, config: Config) -> Plan:
@@ -251,13 +271,19 @@ def _read_lists(
 
 
 def _require_something_to_do(
-    options: SyncOptions, config: Config, wanted: Wanted, lists: _Lists, arxiv: str
+    options: SyncOptions,
+    config: Config,
+    wanted: Wanted,
+    lists: _Lists,
+    arxiv: str,
+    *,
+    looks_after: bool,
 ) -> None:
     if options.arxiv and not (wanted or any(map(_is_given, lists.in_use))):
         raise ConfigError("--arxiv needs a category or a watchlist, to say which papers you want.")
     settings = config.settings.sync
     is_set_up = settings.watchlists or settings.sources or settings.mirrors or arxiv
-    if not (options.identifiers or options.sources or wanted or is_set_up or config.partners):
+    if options.is_own_sync and not (wanted or is_set_up or config.partners or looks_after):
         raise ConfigError(
             "Nothing to sync. Name papers or a watchlist, pass --from, or fill in [sync] "
             "in mirror.toml."
@@ -272,7 +298,13 @@ def _refuse_own_content(options: SyncOptions, config: Config) -> None:
 
 
 def _choose_sources(
-    options: SyncOptions, config: Config, wanted: Wanted, *, is_narrowed: bool, arxiv: str
+    options: SyncOptions,
+    config: Config,
+    wanted: Wanted,
+    *,
+    is_narrowed: bool,
+    arxiv: str,
+    looks_after: bool,
 ) -> list[Source]:
     """Return the sources of which this run has something to ask, each once."""
     settings, project = config.settings.sync, config.project
@@ -296,10 +328,15 @@ def _choose_sources(
             source(name, project, is_whole=True, may_lack_index=bool(options.identifiers))
             for name in settings.mirrors
         ]
-        sources += [source(name, project, is_whole=not is_narrowed) for name in settings.sources]
-        if can_ask and not settings.sources:
-            sources.append(source(ORIGIN, project, is_whole=False))
-    return [source for source in dict.fromkeys(sources) if source.is_copied_whole or wanted]
+        asked = [source(name, project, is_whole=not is_narrowed) for name in settings.sources]
+        if not asked and (can_ask or looks_after):
+            asked = [source(ORIGIN, project, is_whole=False)]
+        sources += [
+            source._replace(looks_after_published=looks_after)
+            for source in asked
+            if source not in sources
+        ]
+    return [s for s in dict.fromkeys(sources) if s.is_copied_whole or wanted or looks_after]
 
 
 def _sources_copied_whole(config: Config, *, is_narrowed: bool) -> dict[str, str]:

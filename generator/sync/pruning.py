@@ -1,5 +1,6 @@
 """Which records `--prune` removes, and when it must not."""
 
+from ..catalog.file_rows import unreadable_paths
 from ..catalog.metadata import has_damage
 from ..history.recording import is_too_many
 from .plan import WAY_TO_ARCHIVE
@@ -33,7 +34,9 @@ def _obstacle_to_pruning(run: Run) -> str:
     """Say why this run cannot know all that the config wants, or return ""."""
     if run.results.failures:
         return "a source failed, so what it offers is not known"
-    if run.budget.is_spent:
+    if unreadable := unreadable_paths(run.catalog.db):
+        return f"the content's {unreadable[0]} cannot be read"
+    if run.is_cut_short:
         return "the budget of requests is spent"
     if run.sources_without_index:
         source = run.sources_without_index[0]

@@ -19,7 +19,7 @@ from .backlog import Backlog, open_backlog
 from .budget import Budget
 from .intake import Intake
 from .plan import Plan
-from .results import Results
+from .results import WHOLE_SOURCE, Results
 from .schedule import Schedule
 
 
@@ -35,7 +35,13 @@ class Run:
     progress: Progress
     # The records that the sources which are copied whole list, and which so are never pruned.
     listed_by_sources: set[str] = field(default_factory=set)
-    # Such sources that gave no index, and may only be out of order.
+    # The arXiv ids that any source with an index lists, and so answers for.
+    listed_papers: set[str] = field(default_factory=set)
+    # The budget was spent before all that is wanted had been asked for.
+    is_cut_short: bool = False
+    # The locations of the hosts on which the work has ended, which get no further request.
+    hosts_given_up: set[str] = field(default_factory=set)
+    # Sources that are copied whole and gave no index, which may only be out of order.
     sources_without_index: list[str] = field(default_factory=list)
     # The unsigned `integrity` block of each watched paper's integrity files, by arXiv id.
     unsigned_blocks: dict[str, list[Any]] = field(default_factory=dict)
@@ -52,6 +58,12 @@ class Run:
         self.folder = self.intake.folder
         self.findings_folder = self.intake.findings_folder
         self.schedule = Schedule(self.plan, self.catalog, self.backlog, today)
+
+    def give_up_on(self, location: str, error: Exception) -> None:
+        """End the work on a host, and fail all that it may have held."""
+        if location not in self.hosts_given_up:
+            self.hosts_given_up.add(location)
+            self.results.fail_unread(location, WHOLE_SOURCE, error)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import date
 from enum import Enum, IntEnum, auto
 from itertools import chain
@@ -22,6 +22,9 @@ from .plan import Plan
 PREDICTED_VERSIONS = 20
 
 LONGEST_GAP_DAYS = 30
+
+# How many published papers a run asks about that nothing else made it ask for.
+LOOKED_AFTER_PER_RUN = 1000
 
 # Steps of this share of a circle leave the smallest gaps, however many are taken.
 _GOLDEN_SHARE = 0.6180339887498949
@@ -139,6 +142,12 @@ class Schedule:
         yield Round(_in_rotation(queues[Group.HELD], self._today))
         yield Round(queues[Group.FILL])
         yield Round(queues[Group.WATCHED_NOT_DUE])
+
+    def papers_to_look_after(self, answered: Container[str]) -> list[Identifier]:
+        """Return today's share of the published papers whose arXiv ids are not in `answered`."""
+        others = (name for name in self._catalog.arxiv_ids() if name not in answered)
+        papers = [Identifier(arxiv_id=arxiv_id) for arxiv_id in others]
+        return _in_rotation(papers, self._today)[:LOOKED_AFTER_PER_RUN]
 
     def field_papers(self) -> Iterator[Identifier]:
         """Yield each paper of a wanted field that is held or known to arXiv, and is not watched."""

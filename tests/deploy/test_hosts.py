@@ -53,6 +53,7 @@ def full(tmp_path_factory):
     project.build()
     with (project.folder / "mirror.toml").open("a") as settings:
         settings.write(f'\n[[partner]]\nurl = "_site"\nlog_key = "{key}"')
+        settings.write('\n[sync]\nsources = ["_site"]')
     project.run("sync")
     project.run("build", "--base-url", project.url)
     return project

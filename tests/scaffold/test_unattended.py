@@ -40,7 +40,7 @@ def source(tmp_path):
 def github(mirror, source, tmp_path):
     """`mirror` is the operator's clone of a project from `init`, which syncs from `source`."""
     mirror.run("init", ".")
-    mirror.settings = f'history.strict = true\nsync.mirrors = ["{source.content}"]\n'
+    mirror.settings = f'history.strict = true\nsync.sources = ["{source.content}"]\n'
     mirror.configure(mirror.settings)
     key = tmp_path / "log.key"
     mirror.log_key = mirror.run("history", "keygen", key, "--origin", "m.example").stdout.strip()

@@ -146,7 +146,7 @@ def test_nothing_contacts_arxiv_unless_told_to(mirror, upstream, arxiv, configur
     act_as_pith(upstream, SIGNER.bundle(FIRST))
     assert sync(FIRST.arxiv_id, "--from", upstream.host.url)["added"] == 1
     configure("years = [2024]\nwatchlists = []")
-    sync(expect=1)
+    assert sync()["changes"] == {}
     assert "needs a category or a watchlist" in sync("--arxiv", arxiv.url, expect=2)["error"]
     assert arxiv.host.requests == []
 
@@ -213,7 +213,7 @@ def test_a_budget_spreads_a_field_over_runs_and_new_papers_come_first(
 
 def test_a_budget_remembers_watched_papers_without_arxiv(mirror, upstream):
     act_as_pith(upstream, SIGNER.bundle(PAPERS[-1]))
-    arguments = "--from", upstream.host.url, "--budget", 8, *(p.arxiv_id for p in PAPERS)
+    arguments = "--from", upstream.host.url, "--budget", 15, *(p.arxiv_id for p in PAPERS)
     mirror.configure('sync.missing = "wait"')
     reasons = Counter(item["reason"] for item in sync_report(mirror, *arguments)["waiting"])
     assert reasons == {"no source has it": 7, "its turn has not come yet": 5}

@@ -86,13 +86,6 @@ def test_the_valid_events_beside_a_forged_or_an_unknown_one_are_taken(mirror, ni
     assert "its type is unknown" in night(FINDING, unknown)["notes"][0]
 
 
-def test_a_paper_that_is_not_held_costs_no_request_for_findings(upstream, sync):
-    act_as_pith(upstream, SIGNER.bundle(OTHER), integrity_file(PAPER, FINDING))
-    sync(PAPER.arxiv_id, OTHER.arxiv_id, expect=1)
-    asked = [route for route in upstream.host.requests if route.endswith("integrity.json")]
-    assert asked == [integrity_route(OTHER.arxiv_id)]
-
-
 def test_a_dry_run_stores_nothing(mirror, night):
     night()
     before = tree(mirror.content)
