@@ -17,11 +17,11 @@ from ..catalog.scan import open_catalog
 from ..config.project import Config
 from ..content.arxiv import metadata_files, skim
 from ..content.editions import Rank
-from ..errors import ConfigError
+from ..errors import ConfigError, Notice
 from ..format.row import Row
-from ..lists.entries import unmistakable_identifier
+from ..lists.files import LATEX_ENDINGS, MARKUP_ENDINGS
 from ..lists.titles import titles_differ
-from ..lists.watchlist import Reference
+from ..lists.watchlist import Reference, Watchlist
 from ..protocol.arxiv import Metadata, predicted_identity
 from ..protocol.documents import text_at
 from ..protocol.findings import Finding, Integrity, completed_detectors, listed_findings, standing
@@ -38,6 +38,7 @@ from ..sync.run import Run
 from ..sync.versions import watch_every_version
 from ..system.clock import Clock
 from ..system.progress import Progress
+from .submissions import CheckSubmission, with_folders_opened
 
 Status = Integrity | Literal["absent", "no-identifier", "failed"]
 
@@ -95,6 +96,7 @@ class CheckReport(NamedTuple):
     entries: list[CheckEntry]
     failures: list[Failure]
     notes: list[str]
+    submissions: tuple[CheckSubmission, ...] = ()
 
 
 def check_papers(
@@ -110,7 +112,7 @@ def check_papers(
     """Return what Pith says of each paper that `items` name, changing nothing in the project."""
     if not items:
         raise ConfigError("Nothing to check. Name papers or a reading list.")
-    _refuse_folders(items)
+    items, submissions = with_folders_opened(items)
     config = _unfiltered(config)
     plan = plan_check(SyncOptions(items, sources, arxiv=arxiv), config)
     with _scratch_run(plan, config, transport_of(config, clock), progress) as run:
@@ -120,16 +122,50 @@ def check_papers(
     entries, unused = _with_ignored(entries, ignore)
     notes = [f"{notice.path}: {notice.reason}." for notice in plan.named.advice]
     notes += [f"No entry has the ignored key {key!r}." for key in unused]
+    accepted = _accepted_missing_keys(plan.named.entries, entries)
+    notes += [f"{notice.path}: {notice.reason}, which is ignored." for notice in accepted]
+    failed = {
+        entry.listed_in for entry in entries if entry.status == "failed" and not entry.ignored
+    }
+    failed |= {name for name, own in plan.named.broken_by_list.items() if set(own) - {*accepted}}
     # A source that is read twice may fail twice.
     failures, warnings = dict.fromkeys(run.results.failures), dict.fromkeys(run.results.warnings)
-    return CheckReport(entries, list(failures), [*warnings, *notes])
+    return CheckReport(
+        entries,
+        list(_own_failures(failures, plan.named, accepted)),
+        [*warnings, *notes],
+        tuple(found._replace(failed=found.manuscript in failed - {None}) for found in submissions),
+    )
 
 
-def _refuse_folders(items: Sequence[str]) -> None:
-    """Raise ConfigError for a folder, whose name may fit the form of a Pith Number."""
-    for item in items:
-        if os.path.isdir(item) and not unmistakable_identifier(item):
-            raise ConfigError(f"{item!r} is a folder. Name the files in it that are to be checked.")
+def is_manuscript(file: str | None) -> bool:
+    """Say whether a file that was named is a manuscript, or what LaTeX wrote of one."""
+    return Path(file or "").suffix.lower() in (*LATEX_ENDINGS, *MARKUP_ENDINGS, ".aux", ".bcf")
+
+
+def _accepted_missing_keys(references: list[Reference], entries: list[CheckEntry]) -> list[Notice]:
+    """Return the notices of the missing keys that are ignored wherever they are cited."""
+    is_accepted: dict[Notice, bool] = {}
+    for reference, entry in zip(references, entries, strict=True):
+        if notice := reference.missing:
+            is_accepted[notice] = entry.ignored and is_accepted.get(notice, True)
+    return list(filter(is_accepted.get, is_accepted))
+
+
+def _own_failures(
+    failures: Iterable[Failure], named: Watchlist, accepted: list[Notice]
+) -> Iterator[Failure]:
+    """Yield a sync's failures but for the accepted ones, and call no list a watchlist."""
+    kinds = {
+        notice: "manuscript" if is_manuscript(name) else "reading list"
+        for name, notices in named.broken_by_list.items()
+        for notice in notices
+    }
+    for failure in failures:
+        if failure.source != "watchlist":
+            yield failure
+        elif (notice := Notice(failure.item, failure.reason)) not in accepted:
+            yield replace(failure, source=kinds.get(notice, "reading list"))
 
 
 def _refuse_slips(references: list[Reference], run: Run) -> None:

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import ConfigError
-from ..lists.entries import Unreadable
+from ..lists.entries import Unreadable, unmistakable_identifier
 from ..lists.files import LATEX_ENDINGS, MARKUP_ENDINGS
 from ..lists.formats.document import mentioned_entries
 from ..lists.manuscripts.latex import scan_latex
@@ -19,7 +21,34 @@ _DOCUMENT = re.compile(r"\\document(?:class|style)|\\begin\s*\{document\}")
 _PART = re.compile(r"\\documentclass\s*+(?:\[[^\[\]]*+\])?\s*+\{(?:standalone|subfiles)\}")
 
 
-def submissions_in(folder: Path) -> tuple[list[Submission], list[str]]:
+class CheckSubmission(NamedTuple):
+    """A manuscript that was found in a folder, or with None a subfolder that has none."""
+
+    folder: str
+    manuscript: str | None = None
+    # A part of it could not be read, or a source failed on one of its papers.
+    failed: bool = False
+
+
+def with_folders_opened(items: Sequence[str]) -> tuple[list[str], list[CheckSubmission]]:
+    """Put the manuscripts of each folder in its place, and also return what the folders hold."""
+    opened: list[str] = []
+    submissions: list[CheckSubmission] = []
+    for item in dict.fromkeys(items):
+        # The name of a folder such as 2401.00001/ is an identifier only without the slash.
+        if not os.path.isdir(item) or (unmistakable_identifier(item) and not os.path.dirname(item)):
+            opened.append(item)
+            continue
+        found, without = _submissions_in(Path(item))
+        opened += found
+        submissions += (
+            CheckSubmission(display_path(s.folder), display_path(Path(s))) for s in found
+        )
+        submissions += map(CheckSubmission, without)
+    return opened, submissions
+
+
+def _submissions_in(folder: Path) -> tuple[list[Submission], list[str]]:
     """Return the main files in a folder, and its subfolders that have none.
 
     Each subfolder is a submission, and so is the folder itself if a main file lies right in it.

@@ -19,10 +19,7 @@ _ENDING_BY_START = {
 
 
 def read_list(path: Path, boundary: Path | None = None) -> Iterable[Item]:
-    """Read a reading list in the format that its file name's ending stands for.
-
-    A manuscript may name other files, but none outside the folder `boundary`.
-    """
+    """Read a reading list in the format of its ending, and no file outside `boundary` with it."""
     # Some readers are slow to import, and a build loads this module on every run.
     from .formats import csl, document, spreadsheet, text_list
 

@@ -68,6 +68,7 @@ class Watchlist:
     # watchlists by their repr, and shows neither.
     entries: list[Reference] = field(default_factory=list, repr=False)
     advice: list[Notice] = field(default_factory=list, repr=False)
+    broken_by_list: dict[str, list[Notice]] = field(default_factory=dict, repr=False)
 
     def add(self, identifier: Identifier, key: str = "") -> None:
         """Add a paper. The first citation key given for it is the one that stays."""
@@ -109,10 +110,8 @@ def read_watchlists(
 
 
 def _is_a_list(argument: str) -> bool:
-    if isinstance(argument, Submission):
-        return False
     is_there = os.path.exists(argument) and not os.path.isdir(argument)
-    return is_there or argument == str(STANDARD_INPUT)
+    return (is_there or argument == str(STANDARD_INPUT)) and not isinstance(argument, Submission)
 
 
 def _items_of(part: Path | str) -> list[Item]:
@@ -171,7 +170,7 @@ def _add_items(watchlist: Watchlist, part: Path | str, items: list[Item], keys: 
     for item in items:
         if isinstance(item, NeedsAPaper):
             if not any(isinstance(other, ListEntry) and other.identifier for other in items):
-                watchlist.broken.append(Notice(name, _NO_PAPER))
+                _add_item(watchlist, Unreadable(None, _NO_PAPER), name)
         elif not (isinstance(item, Unreadable) and item.is_loose and item.key.casefold() in keys):
             _add_item(watchlist, item, name)
 
@@ -193,6 +192,7 @@ def _add_item(watchlist: Watchlist, item: ListEntry | Unreadable | Advice, liste
         return
     if isinstance(item, Unreadable):
         watchlist.broken.append(notice := Notice(place, item.reason))
+        watchlist.broken_by_list.setdefault(listed_in, []).append(notice)
         if item.key:
             unread = Reference(item.key, None, listed_in, file, item.line, is_unreadable=True)
             watchlist.entries.append(unread._replace(missing=notice if item.is_missing else None))

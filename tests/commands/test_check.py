@@ -132,11 +132,21 @@ def test_a_bundles_text_cannot_drive_the_terminal(mirror, upstream):
         ("2401.09999 --fail-on never", 1),
         ("empty.bib --fail-on never", 1),
         ("cut.bib --fail-on never --ignore cut", 1),
+        ("books.tex", 0),
+        ("books.tex cut.bib --fail-on never", 1),
+        ("books.bib", 1),
+        ("absent.tex", 1),
+        ("draft.tex", 1),
+        ("draft.tex --ignore todo", 0),
+        ("draft.tex --ignore other.tex:todo", 1),
         ("2401.00002 --from nowhere --fail-on never", 1),
     ],
 )
 def test_the_exit_code(mirror, check, arguments, code):
     mirror.write("empty.bib", "")
+    mirror.write("books.bib", "@book{book, title = {A book}}")
+    for name, keys in {"books": "book", "absent": "book,absent", "draft": "first,todo"}.items():
+        mirror.write(f"{name}.tex", f"\\cite{{{keys}}} \\bibliography{{refs}}")
     mirror.write("cut.bib", BIB + "@misc{cut, title={x")
     assert check(*arguments.split(), expect=code)["ok"] is (code == 0)
 
@@ -267,14 +277,14 @@ def test_the_content_folder_is_a_source_and_the_real_records_need_no_project(mir
 @pytest.mark.parametrize(
     ("word", "message"),
     [
-        ("chapters", "'chapters' is a folder"),
+        ("chapters", "'chapters' is a folder with no manuscript"),
         ("content", "'content' is a folder"),
         ("references", "no source has such a Pith Number"),
         ("references.json", "no source has such a Pith Number"),
         ("chapter2/intro.tex", "no source has such a Pith Number"),
     ],
 )
-def test_a_folder_or_a_mistyped_file_is_wrong_usage(mirror, check, word, message):
+def test_an_empty_folder_or_a_mistyped_file_is_wrong_usage(mirror, check, word, message):
     (mirror.folder / "chapters").mkdir()
     assert message in check("2401.00002", word, expect=2)["error"]
 

@@ -3,10 +3,17 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...commands.check import CheckEntry, CheckFinding, OtherVersion, check_papers
+from ...commands.check import (
+    CheckEntry,
+    CheckFinding,
+    OtherVersion,
+    check_papers,
+    is_manuscript,
+)
+from ...commands.submissions import CheckSubmission
 from ...format import routes
 from ...format.wording import fields, finding_line
 from ..arguments import add_shared, config_of, repeatable
@@ -15,6 +22,7 @@ from ..terminal import Terminal
 
 NAMED_KEYS = 10
 
+_ROW = "{:<16}  {:>7}  {:>7}  {:>7}  {}"
 _GROUPS = {
     "flagged": "flagged or corrected",
     "other-version": "flagged or corrected only in another version",
@@ -33,8 +41,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "items",
         metavar="ITEM",
         nargs="+",
-        help="a manuscript such as main.tex, a reading list such as refs.bib, - for standard "
-        "input, or an arXiv id, DOI, Pith Number or URL",
+        help="a manuscript such as main.tex, a folder of submissions, a reading list such as "
+        "refs.bib, - for standard input, or an arXiv id, DOI, Pith Number or URL",
     )
     parser.add_argument(
         "--from", dest="sources", **repeatable("SOURCE", "a URL or folder to ask in place of Pith")
@@ -52,13 +60,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="exit 1 on a critical finding (the default), on any finding or correction, or on none",
     )
     parser.add_argument(
-        "--ignore", **repeatable("KEY", "accept what Pith says of this entry, or of FILE:KEY")
+        "--ignore", **repeatable("KEY", "accept this entry, or FILE:KEY, if flagged or missing")
     )
     add_shared(parser, "--trust-key", "--json")
 
 
 def run(arguments: Namespace, terminal: Terminal) -> bool:
-    entries, failures, notes = check_papers(
+    entries, failures, notes, submissions = check_papers(
         arguments.items,
         config_of(arguments),
         sources=arguments.sources,
@@ -74,11 +82,31 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
     print_failures(terminal, failures)
     if os.environ.get("GITHUB_ACTIONS") == "true" or os.environ.get("GITHUB_STEP_SUMMARY"):
         _annotate(entries, arguments.fail_on, terminal)
-    if error := _why_nothing_was_checked(entries):
+    error = None
+    if not failures and _cite_nothing_on_arxiv(entries):
+        terminal.show(
+            "Every entry was read and none has an arXiv id, so there is nothing to check."
+        )
+    elif error := _why_nothing_was_checked(entries):
         terminal.say(error)
+    for line in _table_lines(submissions, entries) if submissions else ():
+        terminal.show(line)
     ok = not (failures or error or any(_is_refused(e, arguments.fail_on) for e in entries))
-    terminal.document(ok, {"entries": list(map(_as_json, entries)), "failures": failures}, error)
+    report = {
+        "entries": list(map(_as_json, entries)),
+        "failures": failures,
+        "submissions": [submission._asdict() for submission in submissions],
+    }
+    terminal.document(ok, report, error)
     return ok
+
+
+def _cite_nothing_on_arxiv(entries: list[CheckEntry]) -> bool:
+    """Tell whether all are manuscripts' entries with no paper. In an export, that is suspect."""
+    read = [entry for entry in entries if entry.status != "failed"]
+    return bool(read) and all(
+        e.status == "no-identifier" and is_manuscript(e.listed_in) for e in read
+    )
 
 
 def _why_nothing_was_checked(entries: list[CheckEntry]) -> str | None:
@@ -122,6 +150,10 @@ def _is_flagged(entry: CheckEntry) -> bool:
     return bool(entry.findings or entry.corrections)
 
 
+def _is_known(entry: CheckEntry) -> bool:
+    return bool(entry.record or entry.findings or entry.withdrawn or entry.other_versions)
+
+
 def _report_lines(entries: list[CheckEntry]) -> Iterator[str]:
     """Yield a report on each file that was named, and a summary of all if there are several."""
     by_file: dict[str | None, list[CheckEntry]] = {}
@@ -143,6 +175,28 @@ def _report_lines(entries: list[CheckEntry]) -> Iterator[str]:
         yield "== In all"
         yield from _count_lines(entries, with_keys=False)
     yield from _closing_lines(entries)
+
+
+def _table_lines(
+    submissions: Iterable[CheckSubmission], entries: list[CheckEntry]
+) -> Iterator[str]:
+    """Yield a row for each submission, with those first that need an editor's eye."""
+    rows = []
+    for folder, manuscript, failed in submissions:
+        own = [entry for entry in entries if manuscript and entry.listed_in == manuscript]
+        flagged = [entry for entry in own if _is_flagged(entry) and not entry.ignored]
+        states = {
+            "critical": any(map(_is_critical, flagged)),
+            "flagged": flagged and not any(map(_is_critical, flagged)),
+            "failed": failed,
+            "no manuscript": not manuscript,
+        }
+        result = ", ".join(state for state, holds in states.items() if holds) or "nothing flagged"
+        counts = (len(flagged), sum(map(_is_known, own)), len(own)) if manuscript else ("",) * 3
+        order = [not holds for holds in states.values()]
+        rows.append((order, _ROW.format(result, *counts, manuscript or folder)))
+    yield from ("", _ROW.format("Result", "Flagged", "At Pith", "Entries", "Submission"))
+    yield from (row for _, row in sorted(rows, key=lambda row: row[0]))
 
 
 def _annotate(entries: list[CheckEntry], fail_on: str, terminal: Terminal) -> None:
@@ -201,7 +255,7 @@ def _finding_line(label: str, finding: CheckFinding) -> str:
 
 def _count_lines(entries: list[CheckEntry], *, with_keys: bool) -> Iterator[str]:
     """Yield how many entries Pith has any word on, and then a line for each kind of entry."""
-    known = sum(bool(e.record or e.findings or e.withdrawn or e.other_versions) for e in entries)
+    known = sum(map(_is_known, entries))
     noun = "entry" if len(entries) == 1 else "entries"
     yield f"Pith has a record or a finding for {known:,} of {len(entries):,} {noun}:"
     for group, label in _GROUPS.items():

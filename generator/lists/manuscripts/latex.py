@@ -51,7 +51,6 @@ _PARAMETER = re.compile(r"#+([1-9])")
 # A name with a place for a macro's argument, such as chapters/#1.
 _PATTERN = re.compile(r"[\w./:+#-]++")
 _SPELLINGS_OF_A_NAME = 100
-_ARGUMENTS_OF_A_MACRO = 9
 # A limit on the characters that macros and nested arguments may stand for.
 _CHARACTERS = 20_000_000
 
@@ -113,8 +112,7 @@ class _Scanner:
         self._characters_left = _CHARACTERS
 
     def scan(self, roots: list[SourceFile]) -> None:
-        self.found, seen = Manuscript(), set[SourceFile]()
-        self._guessed.clear()
+        self.found, self._guessed, seen = Manuscript(), set(), set[SourceFile]()
         pending = [iter([(root, _Place(root.path, 1, root.path.parent)) for root in roots])]
         while pending:
             if not (named := next(pending[-1], None)):
@@ -148,7 +146,7 @@ class _Scanner:
             if token.lastgroup in ("argument", "option"):
                 yield from self._guess(name, place)
                 continue
-            spans = list(islice(active.arguments(token.end()), _ARGUMENTS_OF_A_MACRO))
+            spans = list(islice(active.arguments(token.end()), 9))  # TeX allows no more.
             if token["definer"]:
                 self._define(name, token, spans)
                 if spans and name not in self._used:

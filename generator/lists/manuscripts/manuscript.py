@@ -24,9 +24,9 @@ def read_manuscript(text: str, path: Path, ending: str, boundary: Path | None) -
     files = Files(path, boundary)
     main = files.add(path, text)
     if ending in (".aux", ".bcf"):
-        items = list(_items(_scan_aux(main, files) if ending == ".aux" else _scan_bcf(main, files)))
+        found = _scan_aux(main, files) if ending == ".aux" else _scan_bcf(main, files)
         # Citing nothing must not pass for an empty watchlist.
-        yield from items or [Unreadable(None, "the manuscript cites nothing")]
+        yield from list(_items(found)) or [Unreadable(None, "the manuscript cites nothing")]
         return
     is_markup = ending in MARKUP_ENDINGS
     found = scan_markup(main, files) if is_markup else scan_latex([main], files)

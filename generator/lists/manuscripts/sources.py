@@ -72,14 +72,18 @@ class Files:
 
     def matching(self, pattern: str) -> list[Path]:
         """Return the .bib files that a name stands for, which may have wildcards."""
-        names = sorted(glob.glob(pattern, root_dir=self.main.parent)) or [pattern]
+        folder, base = os.path.split(pattern)
+        # Wildcards in a folder's name could walk through a whole disk, by way of a link.
+        safe = os.path.join(glob.escape(folder), base) if self._boundary else pattern
+        names = sorted(glob.glob(safe, root_dir=self.main.parent)) or [pattern]
         return list(filter(None, (self.find(name, ".bib") for name in names)))
 
     def companions(self, ending: str) -> list[Path]:
         """Return the files with an ending that lie beside the main one and are no other job's."""
-        paths = sorted(self.main.parent.glob(f"*{ending}"))
-        jobs = {path.stem for path in self.main.parent.iterdir() if path.suffix in (".tex", ".log")}
-        return [path for path in paths if path.stem not in jobs and self.find(path.name, "")]
+        paths = sorted(self.main.parent.glob("*"))
+        jobs = {path.stem for path in paths if path.suffix in (".tex", ".log")}
+        own = (path for path in paths if path.suffix == ending and path.stem not in jobs)
+        return [path for path in own if self.find(path.name, "")]
 
     def add(self, path: Path, text: str) -> SourceFile:
         """Keep a file's text, so that every name for that file gives the same."""
