@@ -18,6 +18,7 @@ from ..config.project import Config
 from ..format.log.entries import LogEntry, describe
 from ..history.alerts import Alerts, PrintAlerts
 from ..history.checked import note_good_sync
+from ..history.event_sets import store_published_sets
 from ..history.recording import record_changes, require_recordable
 from ..history.tables import History
 from ..remote.transport import Transport
@@ -71,6 +72,8 @@ def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncRepo
     if not plan.dry_run:
         alerts.print_new()
     require_recordable(catalog, config)
+    if not plan.dry_run and config.settings.history.enabled:
+        store_published_sets(catalog)  # Only now can a set that has no file be known.
     if not plan.dry_run and any(History(catalog).unrecorded()):
         logged.extend(_record(run, without_losses=True))
 

@@ -169,11 +169,12 @@ class History:
 
     def lately_added(self, count: int) -> list[str]:
         """Return the suffixes of the published records that came last."""
-        return self._latest("change = 'added'", "true", count)
+        return self._latest("change = 'added'", "true", NEWEST_FIRST, count)
 
     def lately_flagged(self, count: int) -> list[str]:
         """Return the suffixes of the flagged records whose alerts came last."""
-        return self._latest("is_alert OR change = 'added'", "flagged", count)
+        order = f"is_critical DESC, {NEWEST_FIRST}"
+        return self._latest("is_alert OR change = 'added'", "flagged", order, count)
 
     def positions(self, suffix: str) -> Iterator[int]:
         """Yield the positions in the log of a record's entries."""
@@ -229,12 +230,12 @@ class History:
         kept = tuple(islice(digits, EDITIONS_PER_ENTRY))
         return Compared(suffix, self.last_entry(suffix), winner.edition, kept, findings)
 
-    def _latest(self, entries: str, records: str, count: int) -> list[str]:
+    def _latest(self, entries: str, records: str, order: str, count: int) -> list[str]:
         """Order some records by the day of their last entry of some kind. With none, it is new."""
         sql = f"""SELECT suffix FROM records LEFT JOIN (
                 SELECT suffix, substr(max(at), 1, 10) AS day FROM history WHERE {entries} GROUP BY 1
             ) USING (suffix) WHERE {records}
-            ORDER BY day DESC NULLS FIRST, {NEWEST_FIRST} LIMIT ?"""
+            ORDER BY day DESC NULLS FIRST, {order} LIMIT ?"""
         return [suffix for (suffix,) in self._db.execute(sql, (count,))]
 
     def _suffixes(self, rows: str) -> Iterator[str]:

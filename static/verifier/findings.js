@@ -3,6 +3,8 @@ import { canonical } from "./canonical.js";
 import { at, instant, listAt, textAt } from "./documents.js";
 import { groupedBy, sortedBy } from "./merge.js";
 
+const GRAVEST_LAST = ["informational", "advisory", "critical"];
+
 const rescinds = ({ body }) => at(body, "verdict_class") === "rescinded";
 const isCurrent = ({ isSuperseded }) => !isSuperseded;
 const hashOf = ({ body }) => textAt(body, "evidence_hash");
@@ -23,7 +25,7 @@ export function findingsOf({ merged, version: ownVersion = null, events = [] }, 
   const statements = statementsOf(merged, ownVersion, [...events, ...separate]);
   const withdrawals = statements.filter(rescinds).filter(isCurrent);
   const unmatched = new Set(withdrawals);
-  // A finding that names no version is judged as one of the version that the reader asks about.
+  // A finding that names no version may be the one that the snapshot of this version lists.
   const byVersion = groupedBy(statements.filter((statement) => !rescinds(statement)), ({ version }) => version ?? ownVersion);
   const findings = [];
   for (const [version, stated] of byVersion) {
@@ -32,6 +34,7 @@ export function findingsOf({ merged, version: ownVersion = null, events = [] }, 
     const latestWithdrawal = new Map();
     for (const withdrawal of withdrawals.filter((one) => one.version === null || one.version === version)) {
       for (const thread of (hashOf(withdrawal) && byHash.get(hashOf(withdrawal))) || bySubject.get(subjectOf(withdrawal)) || []) {
+        if (withdrawal.version !== null && thread.some((one) => one.version === null)) continue;
         latestWithdrawal.set(thread, withdrawal);
         if (thread.some(isCurrent)) unmatched.delete(withdrawal);
       }
@@ -44,7 +47,7 @@ export function findingsOf({ merged, version: ownVersion = null, events = [] }, 
   return sortedBy(ownFirst, ({ withdrawal }) => Boolean(withdrawal));
 }
 
-/** Return all that is said of findings, oldest first. A separate event that the bundle holds too has the bundle's time. */
+/** Return all that is said of findings, oldest first, and of one time the gravest last. A separate event that the bundle holds too has the bundle's time. */
 function statementsOf(merged, version, separate) {
   const listed = listAt(merged?.snapshot, "integrity", "findings");
   const inBundle = merged ? [...merged.valid, ...merged.unmerged].filter(({ isFinding }) => isFinding) : [];
@@ -54,7 +57,7 @@ function statementsOf(merged, version, separate) {
     ...listed.map((body) => ({ body, version, time: auditedAt(body), isListed: true })),
     ...inBundle.map(({ payload, time, id }) => ({ body: payload, version, time, isSuperseded: merged.superseded.has(id) })),
     ...sortedBy(others.values(), ({ hash }) => hash).map((event) => ({ body: event.payload, version: event.version, time: auditedAt(event.payload) })),
-  ], ({ time }) => time);
+  ], ({ time, body }) => `${time}${GRAVEST_LAST.indexOf(at(body, "severity")) + 1}`);
 }
 
 /** Group one version's statements by finding. One with no hash joins the latest finding on its subject. */

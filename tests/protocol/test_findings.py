@@ -7,6 +7,8 @@ from pith_mirror.protocol.verify import examine
 
 from ..support import finding_oracle as oracle
 from ..support.findings import FINDING_CASES, LISTED, integrity_file, separate, withdrawal
+from ..support.hosts import file_host
+from ..support.project import REPOSITORY
 from ..support.signer import SIGNER, Paper, encoded, integrity_block
 
 KEYRING = Keyring([Key.from_object(SIGNER.key_object)])
@@ -59,3 +61,24 @@ def test_the_event_of_a_finding_that_a_snapshot_lists_is_no_news(version):
 def test_a_finding_whose_time_cannot_be_read_stands():
     events = verified(separate(PAPER, audited_at="in May"), withdrawal(PAPER))
     assert [finding.withdrawn for finding in findings_of((), events)] == [False]
+
+
+def test_the_browser_lets_the_same_findings_stand(page):
+    script = """async ([files, key]) => {
+        const { verify } = await import("./verifier/verifier.js");
+        const { findingsOf } = await import("./verifier/findings.js");
+        const standing = async (text) => {
+            const verdict = await verify(new TextEncoder().encode(text), [key]);
+            const findings = findingsOf(verdict).filter(({ withdrawal }) => !withdrawal);
+            return findings.map(({ body }) => body.get("note")).sort();
+        };
+        return Promise.all(files.map(standing));
+    }"""
+    papers = [oracle.random_events(random.Random(seed), PAPER, 12) for seed in range(40)]
+    files = [encoded(integrity_file(PAPER, *events)).decode() for events in papers]
+    with file_host(REPOSITORY / "static") as host:
+        page.goto(host.url + "icon.svg")
+        found = page.evaluate(script, [files, SIGNER.key_object["public_key_hex"]])
+    assert found == [
+        sorted(p["note"] for p in oracle.standing(events).values()) for events in papers
+    ]

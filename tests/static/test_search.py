@@ -374,13 +374,13 @@ def test_a_paper_has_one_row_with_its_newest_version_and_the_words_marked(page, 
 
 def test_a_result_says_what_is_known_of_findings(page, host):
     page.goto(host.url + "search/")
-    for words, ending in {
-        "flagged": "2024-01-02 1 critical finding",
-        "mended": "No findings Earlier version flagged: v1",
+    for words, start in {
+        "flagged": "1 critical finding arXiv",
+        "mended": "1 critical finding in version 1 arXiv",
         "pebbles": "No signed result",
     }.items():
         ask(page, words)
-        assert page.locator("#results .meta").inner_text().endswith(ending)
+        assert page.locator("#results .meta").inner_text().startswith(start)
 
 
 def test_more_results_take_the_focus_and_survive_back_and_reload(page, host):

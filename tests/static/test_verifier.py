@@ -181,7 +181,7 @@ def test_a_finding_is_known_by_its_version_and_its_evidence(page, host):
     case("withdrawn at no time", ["1"], found, (withdrawal, {"audited_at": None}))
     case("only withdrawn", ["withdrawn 1"], withdrawn)
     case("no version", ["every"], (separate, unnamed))
-    case("no version, withdrawn here", ["withdrawn 1"], (separate, unnamed), withdrawn)
+    case("no version, withdrawn here", ["every", "withdrawn 1"], (separate, unnamed), withdrawn)
     case("all withdrawn", ["withdrawn 2"], (separate, second), (withdrawal, unnamed))
     case("in the snapshot too", ["1"], found, listed=[LISTED])
     case("twice in the snapshot", ["1", "1"], found, listed=[LISTED, LISTED | {"note": "Also"}])

@@ -4,6 +4,7 @@ One mirror asks Pith, and publishes a signed log. Another follows it, and witnes
 """
 
 import random
+import re
 import shutil
 from dataclasses import replace
 from datetime import timedelta
@@ -12,6 +13,7 @@ from unittest.mock import ANY, patch
 import pytest
 from pith_mirror.commands import sync as sync_command
 
+from ..support import finding_oracle as oracle
 from ..support.arxiv import arxiv_service
 from ..support.clock import SkippingClock
 from ..support.findings import integrity_file, separate, withdrawal
@@ -74,7 +76,7 @@ class Pith:
             del overrides[route]
 
     def sign_separately(self, paper):
-        """Pith withdraws a finding, or makes one, or more than an alert has room for."""
+        """Pith withdraws a finding, or makes one, or a dozen."""
         events = self.events.setdefault(paper.arxiv_id, [])
         count = self.random.choice((0, 1, 1, 1, 12))
         if events and not count:
@@ -244,16 +246,6 @@ class Accidents:
         assert all(restored[name] == witnessed[name] for name in witnessed if "checkpoint" in name)
 
 
-def untold(mail, standing):
-    """The findings whose text was not printed, nor counted in an alert that had no room for it."""
-    cut = [alert for alert in mail.split("arXiv:") if "The paper's page has" in alert]
-    return [
-        note
-        for arxiv_id, note in standing
-        if note not in mail and not any(alert.startswith(arxiv_id) for alert in cut)
-    ]
-
-
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.slow
 def test_every_paper_arrives_every_finding_is_told_and_the_log_never_forks(mirror, upstream, seed):
@@ -275,8 +267,50 @@ def test_every_paper_arrives_every_finding_is_told_and_the_log_never_forks(mirro
         assert {paper.number for paper in world.pith.latest.values()} <= numbers
         standing = list(world.pith.standing_notes(bundles))
         assert {note[:3] for _, note in standing} == {"Ref", "DOI"}
-        assert untold(world.mail[project], standing) == []
+        assert [note for _, note in standing if note not in world.mail[project]] == []
     mirror.run("diff", "content", follower.content)
     for checkpoint in world.published:
         mirror.run("build", "--no-search", "--floor", mirror.write("floor", checkpoint))
     mirror.run("audit", "_site", "--log-key", world.key)
+
+
+@pytest.mark.parametrize(("seed", "has_log"), [(1, True), (2, True), (3, True), (4, False)])
+def test_each_change_is_told_once_from_a_fresh_checkout_each_night(
+    upstream, tmp_path, seed, has_log
+):
+    chance, paper = random.Random(seed), Paper()
+    events = oracle.random_events(chance, paper, 24)
+    # The paper has no record at first, and its versions get theirs in any order.
+    numbered_on = dict(zip((2, 4, 5), chance.sample((1, 2, 3), 3), strict=True))
+    mirror, held, lines = None, [], 0
+    for night in range(8):
+        last, mirror = mirror, Project(tmp_path / str(night))
+        if last:
+            shutil.copytree(last.content, mirror.content, dirs_exist_ok=True)
+        mirror.write("list.txt", paper.arxiv_id)
+        mirror.configure(
+            f'history.enabled = {str(has_log).lower()}\n[sync]\nsources = ["{upstream.host.url}"]\n'
+            'watchlists = ["list.txt"]\nmissing = "wait"'
+        )
+        earlier, later = events[: 3 * night], events[: 3 * night + 3]
+        act_as_pith(upstream, integrity_file(paper, *later))
+        if night in numbered_on:
+            held.append(replace(paper, version=numbered_on[night]))
+            act_as_pith(upstream, SIGNER.bundle(held[-1]))
+
+        mail = mirror.run("sync").stderr
+        found = re.findall(r"^  (Finding|Former finding) .*?: (.*) \[version (\d)", mail, re.M)
+        told = sorted((label == "Finding", int(version), note) for label, note, version in found)
+        assert told == oracle.news(earlier, later), night
+        lines += len(told)
+
+        mirror.build()
+        standing = oracle.standing(later).values()
+        for version in held:
+            assert all(payload["note"] in mirror.page(version.suffix) for payload in standing)
+        flagged = paper.arxiv_id in mirror.text("browse/findings/index.html")
+        assert flagged == bool(held and standing)
+        waiting = mirror.report("status")["flagged_without_record"]
+        assert waiting == ([paper.arxiv_id] if standing and not held else [])
+    assert lines > 8
+    mirror.run("audit", "_site")

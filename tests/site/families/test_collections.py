@@ -131,7 +131,7 @@ def test_the_manuals_snippet_shows_a_previewed_collection_on_another_site(mirror
         page.goto(group.url)
         page.wait_for_selector("#papers a")
         assert page.locator("#papers li").all_inner_texts() == [
-            "Paper 6 (Pith reports a finding or correction in an earlier version)",
+            "Paper 6 (Pith reports a finding in another version)",
             "Paper 5",
             "Paper 3 (Pith reports a critical finding)",
             "Paper 2",
