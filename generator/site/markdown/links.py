@@ -62,8 +62,11 @@ class LinkChecker:
 
     def _problem(self, reference: Reference, route: str) -> str:
         if not (found := destination(reference, route, self._base_url)):
-            is_elsewhere = reference.is_image and re.match("https?:|//|data:", reference.address)
-            return "is not on this site, so browsers will not load it" if is_elsewhere else ""
+            if not reference.is_image:
+                return ""
+            if re.match("https?:|//|data:", reference.address, re.IGNORECASE):
+                return "is not on this site, so browsers will not load it"
+            return "leads out of the site"
         # Hosts add the closing slash to a folder's address.
         files = routes.file_of(found.route), routes.file_of(f"{found.route}/")
         if not (file := next(filter(self._exists, files), None)):

@@ -268,12 +268,13 @@ def test_each_dead_link_is_named_until_it_is_mended(mirror):
     dead.append(f"/pith/{PAPER.suffix}/")
     alive = ["b.md#b", "../b/", "/b.md", "/", "mailto:a@b.example", "https://b.example/gone"]
     text = " ".join(f"[a]({link})" for link in dead + alive)
-    mirror.write("content/pages/a.md", f"{text} ![a](https://b.example/a.png)")
+    images = ["https://b.example/a.png", "../../a.png", "/../a.png", "b/../../../../a.png"]
+    mirror.write("content/pages/a.md", text + "".join(f" ![a]({image})" for image in images))
     mirror.write("content/pages/b.md", "# B")
     mirror.write("templates/_colophon.html", '<img src="{{ root }}static/crest.png">')
     first = notes(mirror)
     named = [re.search(r"the (?:link|image) (\S+)", note)[1] for note in first]
-    assert named == [*dead, "https://b.example/a.png", "../static/crest.png"]
+    assert named == [*dead, *images, "../static/crest.png"]
     assert first[0] == "pages/a.md: the link gone.md leads nowhere."
     assert notes(mirror) == first
     mirror.add(SIGNER.bundle())
