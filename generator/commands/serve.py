@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from socket import gaierror
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
@@ -28,6 +29,7 @@ PROBLEMS_SHOWN = 20
 
 def serve(
     load: Callable[[], Config],
+    host: str,
     port: int,
     *,
     problems_of: Callable[[BuildReport], list[str]],
@@ -47,9 +49,12 @@ def serve(
 
     with TemporaryDirectory(prefix="pith-mirror-preview-") as name:
         scratch = Path(name).resolve()
-        with _listen(port, scratch / "site") as server:
+        with _listen(host, port, scratch / "site") as server:
             server_thread = threading.Thread(target=server.serve_forever, daemon=True)
             progress.say("Preparing the preview. _site is not touched.")
+            if not server.address.is_loopback:
+                where = "any of its addresses" if server.address.is_unspecified else server.host
+                progress.say(f"Anyone who reaches this machine at {where} can read the preview.")
             for watch_problems in edits(watched):
                 base_path = old_base_path = server.preview.base_path
                 try:
@@ -89,10 +94,15 @@ def _settings_files(project: Path) -> list[Path]:
     return [resolved(name, project) for name in names if name]
 
 
-def _listen(port: int, site: Path) -> PreviewServer:
+def _listen(host: str, port: int, site: Path) -> PreviewServer:
     try:
-        return PreviewServer(port, site)
-    except OSError as error:
+        return PreviewServer(host, port, site)
+    except (OSError, UnicodeError) as error:
+        if isinstance(error, UnicodeError | gaierror) or error.errno == errno.EADDRNOTAVAIL:
+            raise MirrorError(
+                f"--host {host!r} is no address or name of this machine. "
+                "Give one without a port, or 0.0.0.0 for all of them."
+            ) from None
         cause = "is already in use" if error.errno == errno.EADDRINUSE else f"failed: {error}"
         raise MirrorError(f"Port {port} {cause}. Choose another with --port.") from None
 

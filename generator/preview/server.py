@@ -4,11 +4,13 @@ import json
 import mimetypes
 import os
 import re
+import socket
 import sys
 from contextlib import suppress
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
+from ipaddress import ip_address
 from pathlib import Path, PurePath, PurePosixPath
 from socketserver import TCPServer
 from typing import Any, NamedTuple
@@ -31,6 +33,8 @@ _TYPES.add_type("image/webp", ".webp")
 _TYPES.add_type("text/plain", ".bib")
 # Pages on this machine may read the preview. Pages on the web may not, since it is unpublished.
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?")
+_HOST_HEADER = re.compile(r"(?:\[(?P<ipv6>[^]]+)\]|(?P<name>[^:]+?)\.?)(?::[0-9]*)?")
+_REFUSAL = b"The preview does not answer to this name. Use its address, or give --host the name.\n"
 _FEEDS = (routes.FEED, PurePosixPath(routes.CHANGES_FEED).name)
 
 
@@ -44,29 +48,57 @@ class PreviewState(NamedTuple):
 
 
 class PreviewServer(ThreadingHTTPServer):
-    """An HTTP server on loopback for the files in `site`."""
+    """An HTTP server for the files in `site`, at `host`, which is an address or a name."""
 
     request_queue_size = 64
     # On Windows this would let two previews take one port.
     allow_reuse_address = sys.platform != "win32"
 
-    def __init__(self, port: int, site: Path) -> None:
-        super().__init__((LOOPBACK, port), _Handler)
+    def __init__(self, host: str, port: int, site: Path) -> None:
+        self.host = host.removeprefix("[").removesuffix("]").lower()
+        found = socket.getaddrinfo(self.host, port, type=socket.SOCK_STREAM)
+        # Of a name's addresses, one of IPv4 is the likeliest to be reached.
+        self.address_family, *_, address = min(found, key=lambda one: one[0] != socket.AF_INET)
+        self.address = ip_address(address[0])
+        super().__init__(address, _Handler)  # type: ignore[arg-type]
         self.site = site
         self.preview = PreviewState("/", "", [])
 
     def server_bind(self) -> None:
+        if self.address_family == socket.AF_INET6:
+            # So that :: means every address, on every system.
+            self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
         TCPServer.server_bind(self)  # Skips a name lookup that can take seconds.
 
     @property
     def origin(self) -> str:
-        return f"http://{LOOPBACK}:{self.server_address[1]}"
+        """Where a browser on this machine finds the preview."""
+        host = LOOPBACK if self.address.is_unspecified else self.host
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}"
+
+    def answers_to(self, host_header: str) -> bool:
+        """Tell whether a request is for a loopback name, or for what the preview was opened to.
+
+        Any web page can point a name of its own at this machine, but cannot do so with an address.
+        Behind a container's port, neither the machine's address nor the port can be known.
+        """
+        if not (match := _HOST_HEADER.fullmatch(host_header.strip().lower())):
+            return False
+        name = match["ipv6"] or match["name"]
+        try:
+            address = ip_address(name)
+        except ValueError:
+            return name in ("localhost", self.host.removesuffix(".")) or name.endswith(".localhost")
+        return address.is_loopback or address == self.address or self.address.is_unspecified
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: PreviewServer
 
     def do_GET(self) -> None:
+        if not self.server.answers_to(self.headers.get("Host", "")):
+            self._send(403, "text/plain", _REFUSAL)
+            return
         preview = self.server.preview
         target, mark, query = self.path.partition("?")
         path, base = unquote(target), unquote(preview.base_path)

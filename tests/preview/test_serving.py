@@ -1,4 +1,6 @@
 import socket
+from itertools import product
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -43,6 +45,41 @@ def test_it_serves_as_a_file_host_would_and_nothing_outside(mirror):
             assert client.connect_ex(("127.0.0.2", preview.port)) != 0
     mirror.run("build")
     assert not any(b"preview" in data for data in tree(mirror.site).values())
+
+
+@pytest.mark.parametrize(
+    ("host", "reached_at", "is_open"),
+    [
+        (None, ["127.0.0.1"], False),
+        ("127.0.0.2", ["127.0.0.2"], False),
+        ("[::1]", ["::1"], False),
+        ("0.0.0.0", ["127.0.0.2"], True),
+        ("::", ["::1", "127.0.0.1"], True),
+    ],
+)
+def test_it_answers_only_to_loopback_and_to_what_it_was_opened_to(
+    mirror, host, reached_at, is_open
+):
+    if "::1" in reached_at:
+        try:
+            socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+        except OSError:
+            pytest.skip("This machine has no IPv6.")
+    rebound = ("a.example:8000", "localhost.a.example", "127.0.0.1.a.example", "alocalhost", "")
+    names = {
+        **dict.fromkeys(("LOCALHOST:9", "localhost.", "a.localhost", "127.0.0.2", "[::1]:9"), True),
+        **dict.fromkeys(("192.0.2.7:9000", "[2001:db8::7]"), is_open),
+        **dict.fromkeys((*rebound, "a.example@localhost", "localhost:9.a.example"), False),
+    }
+    paths = {"/": 200, "/static": 302, "/gone": 404}
+    paths |= {"/__preview__/state": 200, "/__preview__/reload.js": 200}
+    with serving(mirror, flags=("--host", host) if host else ()) as preview:
+        assert preview.get("/", urlsplit(preview.url).hostname)[0] == 200
+        assert ("Anyone who reaches" in preview.log.read_text()) == is_open
+        for address, name, path in product(reached_at, names, paths):
+            status, _, body = preview.get(path, address, Host=name)
+            assert status == (paths[path] if names[name] else 403), (address, name, path)
+            assert (b"--host" in body) != names[name]
 
 
 @pytest.mark.parametrize("polling", ["false", "true"])
@@ -149,7 +186,9 @@ def test_it_stays_up_when_the_first_build_fails(mirror):
         assert b"base.html, line 1" in preview.get("/sub/")[2]
 
 
-def test_a_busy_port_is_explained(mirror):
+def test_a_busy_port_and_a_wrong_host_are_explained(mirror):
+    result = mirror.run("serve", "--host", "127..1", "--port", 0, expect=1, env=None)
+    assert "'127..1' is no address or name of this machine" in result.stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = mirror.run("serve", "--port", taken.getsockname()[1], expect=1, env=None)
     assert "already in use" in result.stderr

@@ -3,19 +3,29 @@
 import contextlib
 import http.client
 import os
+import re
+from urllib.parse import urlsplit
 
-from .project import BASE_URL, eventually, free_port
+from .project import BASE_URL, eventually
 
 
 class Preview:
-    def __init__(self, port, log):
-        self.port, self.log, self.url = port, log, f"http://127.0.0.1:{port}/sub/"
+    def __init__(self, log):
+        self.log = log
+
+    @property
+    def url(self):
+        return re.search(r"Serving (\S+)", self.log.read_text())[1]
+
+    @property
+    def port(self):
+        return urlsplit(self.url).port
 
     def builds(self):
         return sum(line.startswith("Buil") for line in self.log.read_text().splitlines())
 
-    def get(self, path, **headers):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+    def get(self, path, address="127.0.0.1", **headers):
+        with contextlib.closing(http.client.HTTPConnection(address, self.port)) as connection:
             connection.request("GET", path, headers=headers)
             reply = connection.getresponse()
             return reply.status, reply.headers, reply.read()
@@ -23,11 +33,11 @@ class Preview:
 
 @contextlib.contextmanager
 def serving(mirror, flags=("--base-url", BASE_URL), **environment):
-    preview = Preview(free_port(), mirror.folder / "serve.log")
+    preview = Preview(mirror.folder / "serve.log")
     scratch = mirror.folder.with_name("scratch")
     scratch.mkdir()
     environment = os.environ | environment | {"TMPDIR": str(scratch)}
-    arguments = "serve", "--port", preview.port, *flags
+    arguments = "serve", "--port", 0, *flags
     with (
         preview.log.open("w") as log,
         mirror.start(*arguments, stderr=log, env=environment) as server,

@@ -9,12 +9,19 @@ from functools import partial
 from ...builder.report import BuildReport
 from ...commands.serve import serve
 from ...content.files import BESIDE_ITS_BUNDLE
+from ...preview.server import LOOPBACK
 from ..arguments import add_shared, between, config_of
 from ..terminal import Terminal, labelled
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_shared(parser, "--content", "--base-url", "--trust-key")
+    parser.add_argument(
+        "--host",
+        default=LOOPBACK,
+        metavar="ADDRESS",
+        help=f"where to listen, such as 0.0.0.0 for a container or a phone (default: {LOOPBACK})",
+    )
     parser.add_argument(
         "--port", type=between(0, 65535), default=8000, metavar="N", help="default: 8000"
     )
@@ -30,7 +37,7 @@ def run(arguments: Namespace, terminal: Terminal) -> bool:
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         load = partial(config_of, arguments)
-        serve(load, arguments.port, problems_of=problems_of, progress=terminal)
+        serve(load, arguments.host, arguments.port, problems_of=problems_of, progress=terminal)
     return True
 
 
