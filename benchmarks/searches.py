@@ -21,6 +21,7 @@ def queries(records: int) -> dict[str, list[str]]:
     titles = [subject.title.partition(" $")[0].split() for subject in papers]
     return {
         "one word": [max(title, key=len) for title in titles],
+        "one word with a slip": [f"q{max(title, key=len)}" for title in titles],
         "an author and a year": [
             f"{subject.authors.split()[1].partition('-')[0]} {subject.submitted_at[:4]}"
             for subject in papers

@@ -1,6 +1,6 @@
 // Runs the /resolve/ page: looks up the identifier in the query string, and goes to its record.
 import { parseIdentifier } from "./lookup/identifiers.js";
-import { answerIdentifier, answerMention, navigatedBack } from "./lookup/lookup.js";
+import { answerIdentifier, answerMention, HAS_SEARCH, navigatedBack } from "./lookup/lookup.js";
 import { element, ROOT } from "./common/page.js";
 
 const answer = document.getElementById("answer");
@@ -18,5 +18,5 @@ if (typed.trim() && !(await answerIdentifier(typed, answer, { leave: !navigatedB
     answer.append(element("p", { className: "verdict caution" }, refusal));
   }
   const href = new URL(`search/?${new URLSearchParams({ q: typed })}`, ROOT);
-  answer.append(element("p", {}, element("a", { href }, "Search for it as words")));
+  if (HAS_SEARCH) answer.append(element("p", {}, element("a", { href }, "Search for it as words")));
 }

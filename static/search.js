@@ -1,6 +1,7 @@
 // Runs the search page, whose one box takes words and identifiers. The address holds the query, so a search can be
 // shared.
 import { answerIdentifier, answerMention, mentionedPapers, navigatedBack } from "./lookup/lookup.js";
+import { mostExact } from "./lookup/mentions.js";
 import { element, note } from "./common/page.js";
 import { readRoot, rowOf } from "./search/index.js";
 import { readQuery } from "./search/query.js";
@@ -50,7 +51,7 @@ async function showResults(request, count) {
   const [root, mentioned] = await Promise.all([loadRoot(), mentionedPapers(typed)]);
   let query = readQuery(typed, { anyPrefix: root.segments.length === 1, categories: root.category });
   // A DOI or a Pith Number is in no title, so the words around it are only a reference to its paper.
-  if (mentioned.ids.length) query = { ...query, words: [], ids: [...new Set([...mentioned.ids, ...query.ids])] };
+  if (mentioned.ids.length) query = { ...query, words: [], ids: mostExact([...mentioned.ids, ...query.ids]) };
   const unknown = mentioned.unknown.map(note);
   if (!query.words.length && !query.ids.length && !chosen.length) {
     if (request === latestRequest && typed.trim()) answer.replaceChildren(...(unknown.length ? unknown : [note("Type a word, a name or an identifier.")]));
@@ -63,10 +64,10 @@ async function showResults(request, count) {
   };
   const found = await find(root).catch(() => loadRoot().then(find));
   if (request !== latestRequest) return;
-  const { hits, rows, isPartial, standIns, unfiltered, forms } = found;
-  const isAsTyped = hits.length && !isPartial && !standIns.length;
+  const { hits, rows, isPartial, standIns, unfiltered, lackedIds, forms } = found;
+  const isAsTyped = hits.length && !isPartial && !standIns.length && !lackedIds.length;
   say([...standIns.map(standInSentence), summary(found, query, chosen)].join(" "), isAsTyped ? "meta" : "verdict caution");
-  answer.append(...unknown, ...unfinishedNote(hits, query));
+  answer.append(...unknown, ...unfinishedNote(hits, query), ...archiveNote(query));
   if (unfiltered.length) answer.append(element("button", { className: "quiet", onclick: clearFilters }, "Search without the filters"));
   results.replaceChildren(...rows.map((row, place) => result(row, forms, hits[place].leftOut ?? [])));
   more.hidden = rows.length === hits.length;
@@ -79,9 +80,15 @@ function standInSentence({ typed, terms }) {
 /** Return a note, in a list, if the last word is only the start of longer words in every hit. */
 function unfinishedNote(hits, { words }) {
   const longerWords = new Set(hits.map(({ matches }) => matches?.at(-1)?.longerWord));
-  if (!hits.length || ![...longerWords].every(Boolean) || words.at(-1).isCategory) return [];
+  if (!hits.length || ![...longerWords].every(Boolean)) return [];
   const examples = quoted([...longerWords].slice(0, LONGER_WORDS_NAMED));
   return [note(`“${words.at(-1).typed}” was not found as a whole word. Words that begin with it stand in, such as ${examples}.`)];
+}
+
+/** Return a note, in a list, if the query was taken for an archive whose code is also a word. */
+function archiveNote({ words: [first] }) {
+  if (!first?.isCategory || /[.-]/.test(first.term)) return [];
+  return [note(`These are the papers of arXiv's archive ${first.typed.toLowerCase()}. To search for the word, put it in quotation marks.`)];
 }
 
 function summary({ hits, isPartial, unfiltered, standIns, missing, lackedIds }, { phrases }, chosen) {
@@ -89,7 +96,8 @@ function summary({ hits, isPartial, unfiltered, standIns, missing, lackedIds }, 
   const lack = lackedIds.map((id) => ` This mirror does not hold arXiv:${id}.`).join("");
   const noneHasAll = chosen.length ? "No paper here matches both the words and the filters." : "No paper here has all of these words.";
   if (isPartial) return `${noneHasAll} The closest leaves out ${quoted(hits[0].leftOut)}.`;
-  if (hits.length) return standIns.length ? `That gives ${papers(hits)}.` : `${papers(hits)} found.${lack}`;
+  if (hits.length && lack) return `${lack.trim()} What it does hold is below.`;
+  if (hits.length) return standIns.length ? `That gives ${papers(hits)}.` : `${papers(hits)} found.`;
   if (unfiltered.length) return `${noneHasAll} ${papers(unfiltered)} ${unfiltered.length === 1 ? "matches" : "match"} without the filters.`;
   if (lack) return `Nothing found.${lack}`;
   if (missing.length) return `Nothing found. No paper here has the word ${quoted(missing, "disjunction")}.`;

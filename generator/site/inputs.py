@@ -101,7 +101,7 @@ class SiteInputs:
     @cached_property
     def values(self) -> Site:
         """What templates get as `site`: the settings, with the navigation."""
-        return self.configured._replace(pages=navigation(self.pages))
+        return self.configured._replace(pages=navigation(self.pages), search=self.search)
 
     @cached_property
     def templates(self) -> "Templates":

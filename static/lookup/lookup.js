@@ -10,7 +10,9 @@ const ARXIV_FORM = "An id looks like 2402.13499, or for an older paper like 1412
 const PITH_FORM = "A Pith Number has 8 to 26 of the letters A to Z and the digits 2 to 7.";
 const MOST_TITLES = 10;
 const MOST_MENTIONS = 10;
-const WHAT_WORKS = "Try the paper's arXiv id, such as 2402.13499, or search for its title.";
+/** Whether the site can search for words, as the page's box says. */
+export const HAS_SEARCH = !document.querySelector("[data-identifiers-only]");
+const WHAT_WORKS = `Try the paper's arXiv id, such as 2402.13499${HAS_SEARCH ? ", or search for its title" : ""}.`;
 
 let latestCall = 0;
 
@@ -31,7 +33,7 @@ export const answerMention = (typed, answer) => show(outcomeOfMentions(typed), a
 
 /**
  * Look up the Pith Numbers and DOIs among other words, which the search index does not hold. Return the arXiv `ids`
- * of their papers, and a sentence in `unknown` for each that names none.
+ * that they name, with the version for a Pith Number, and a sentence in `unknown` for each that names none.
  */
 export async function mentionedPapers(typed) {
   const found = await Promise.all([
@@ -39,7 +41,7 @@ export async function mentionedPapers(typed) {
     ...mentionedDois(typed).slice(0, MOST_MENTIONS).map(async (doi) => [await withDoi(doi), `This mirror knows no paper by the DOI ${doi}.`]),
   ]);
   return {
-    ids: found.flatMap(([records]) => records.map(({ arxivId }) => arxivId)),
+    ids: found.flatMap(([records]) => records.map(({ arxivId, version, doi }) => (doi ? arxivId : `${arxivId}v${version}`))),
     unknown: found.filter(([records]) => !records.length).map(([, sentence]) => sentence),
   };
 }

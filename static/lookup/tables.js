@@ -1,7 +1,11 @@
 // Finds records in the sharded tables under resolve/. Each comes as {suffix, arxivId, version, doi, url}.
 import { fetched, ROOT } from "../common/page.js";
 
-function crc32(text) {
+// Where a DOI may end in a publisher's link: before /epdf, ;jsessionid, &type, .full or bioRxiv's v2.
+const DOI_END = /(?<=\/.+)(?:[/;&]|\.[a-z]|v[0-9])/g;
+const MOST_DOI_ENDS = 6;
+
+export function crc32(text) {
   let crc = -1;
   for (const byte of new TextEncoder().encode(text)) {
     crc ^= byte;
@@ -26,9 +30,16 @@ export async function withArxivId(...arxivIds) {
   return records.filter(({ arxivId }) => arxivIds.includes(arxivId));
 }
 
-/** Find the records with a publisher's DOI, given in lower case. */
-export async function withDoi(doi) {
-  return (await recordsNear(["doi", doi])).filter((record) => record.doi === doi);
+/**
+ * Find the records with a publisher's DOI, given in lower case. A link may go on after its DOI, and nothing marks the
+ * end, so the longest beginning that is a known DOI counts.
+ */
+export async function withDoi(text) {
+  const beginnings = Array.from(text.matchAll(DOI_END), ({ index }) => text.slice(0, index)).slice(0, MOST_DOI_ENDS);
+  const dois = [text, ...beginnings.reverse()];
+  const records = await recordsNear(...dois.map((doi) => ["doi", doi]));
+  const longest = dois.find((doi) => records.some((record) => record.doi === doi));
+  return records.filter(({ doi }) => doi === longest);
 }
 
 /** Find the records whose Pith Number has this prefix. */

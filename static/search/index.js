@@ -1,5 +1,6 @@
 // Reading the search index, which the generator's site/search/segment.py writes.
 import { ROOT } from "../common/page.js";
+import { crc32 } from "../lookup/tables.js";
 
 const DATA = new URL("search/data/", ROOT);
 const ROW = "suffix arxiv title authors hasByline abstract category submitted verified flags standing correctedEarlier".split(" ");
@@ -42,6 +43,12 @@ async function entriesOf(segment, { term, isPrefix }) {
   const [first, last] = [fileOf(term), fileOf(isPrefix ? `${term}\uffff` : term)];
   const files = await Promise.all(Array.from({ length: last - first + 1 }, (_, n) => readOnce(`${segment}/t${first + n}.json`)));
   return files.flat().filter(([held]) => (isPrefix ? held.startsWith(term) : held === term));
+}
+
+/** Fetch a segment's words that have this ending after their first three letters, among others. */
+export async function wordsFiledUnder(segment, ending) {
+  const { wordFiles } = await readOnce(`${segment}/head.json`);
+  return readOnce(`${segment}/w${crc32(ending) % wordFiles}.json`);
 }
 
 /** Return {term, papers} for each of a segment's terms that a form stands for and that `isWanted`, with a count of its papers. */

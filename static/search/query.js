@@ -24,21 +24,26 @@ const QUOTATION = /["“„]([^"“”]*)["“”]/;
 /**
  * Parse a query into {words, forms, phrases, ids}. `words` are in the order typed, each with its `term` and what
  * was `typed` for it. A form is a term of the index that answers the words `from` one place and up `to` another. A
- * phrase is such a span, typed in quotes. `ids` are arXiv ids. `categories` are the codes that the mirror has.
+ * phrase is such a span, typed in quotes. `ids` are arXiv ids, with any version.
+ * `categories` are the codes that the mirror has.
  */
 export function readQuery(typed, { anyPrefix = false, categories = [] } = {}) {
   const text = withoutTex(typed.slice(0, TYPED_CHARACTERS).replace(/\bet\.? al\b\.?|\b(?:https?:\/\/|(?:doi: ?)?10\.[0-9]{4,9}\/)\S+/gi, " "));
   const all = text.split(QUOTATION).flatMap((part, index) => (part.match(/\S+/g) ?? []).flatMap((written) => {
     const chunk = { written: written.replace(/^[\p{Ps}\p{Pi}'`]+|[.,;:?!\p{Pe}\p{Pf}']+$/gu, ""), quotation: index % 2 ? index : 0 };
-    if (isCategory(chunk.written, categories)) return [{ term: `#${chunk.written.toLowerCase()}`, typed: chunk.written, chunk, isCategory: true }];
-    return termsOf(written).map((term) => ({ term, typed: chunk.written, chunk }));
+    const code = chunk.written.toLowerCase();
+    const isCode = categories.some((held) => `${held.toLowerCase()}.`.startsWith(`${code}.`));
+    // A code such as "math" is also a word. It is only the archive if alone, and only the word if in quotes.
+    const isCategory = isCode && (/[.-]/.test(code) || text.trim() === written);
+    if (isCategory) return [{ term: `#${code}`, typed: chunk.written, chunk, isCategory }];
+    return termsOf(written).map((term) => ({ term, typed: chunk.written, chunk, mayBeArchive: isCode && !chunk.quotation }));
   }));
   // A long list of authors must not crowd out the title after it.
   const kept = new Set([...all].sort((a, b) => b.term.length - a.term.length).slice(0, MOST_WORDS));
   const words = all.filter((word) => kept.has(word));
   const forms = words.flatMap((_, place) => formsAt(words, place));
   const last = forms.find(({ from }) => from === words.length - 1);
-  if (last && /[\p{L}\p{N}]$/u.test(typed)) last.isPrefix ||= anyPrefix || last.term.length >= SHORTEST_PREFIX;
+  if (last && !last.isCategory && /[\p{L}\p{N}]$/u.test(typed)) last.isPrefix ||= anyPrefix || last.term.length >= SHORTEST_PREFIX;
   return { words, forms, phrases: phrasesOf(words), ids: mentionedIds(typed.slice(0, TYPED_CHARACTERS)) };
 }
 
@@ -52,16 +57,17 @@ export function withStandIns(query, standIns) {
   return { ...query, forms: [...query.forms, ...forms] };
 }
 
-/** Whether a word is the code of a category, such as cs.LG, or of an archive, such as cond-mat. "physics" is a word. */
-function isCategory(written, categories) {
-  const code = written.toLowerCase();
-  return /^[a-z]+[.-][a-z]/.test(code) && categories.some((held) => `${held.toLowerCase()}.`.startsWith(`${code}.`));
+/** Return the forms of a category, and of those within it: "#math" finds math.CO, but not math-ph. */
+function categoryForms(term, from) {
+  const form = { from, to: from + 1, isCategory: true };
+  return [{ ...form, term }, { ...form, term: `${term}.`, isPrefix: true }];
 }
 
 function formsAt(words, place) {
-  // As a prefix, an archive's code finds its categories too.
-  if (words[place].isCategory) return [{ term: words[place].term, from: place, to: place + 1, isPrefix: true }];
-  return [...spellings(words, place), ...joinedForms(words, place), ...initials(words, place)];
+  const { term, isCategory, mayBeArchive } = words[place];
+  if (isCategory) return categoryForms(term, place);
+  const archive = mayBeArchive ? categoryForms(`#${term}`, place) : [];
+  return [...spellings(words, place), ...joinedForms(words, place), ...initials(words, place), ...archive];
 }
 
 function withoutTex(text) {

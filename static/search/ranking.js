@@ -1,4 +1,6 @@
 // Finds the papers that answer a query, and ranks them. docs/search.md gives the rules.
+import { withoutVersion } from "../lookup/mentions.js";
+import { rowOf } from "./index.js";
 import { withStandIns } from "./query.js";
 import { longestFirst, phraseStarts, Segment, sum, WEIGHTS } from "./segment.js";
 import { mayBeSlip, nearestWords } from "./slips.js";
@@ -33,7 +35,7 @@ export async function search(root, query, filters) {
   if (asTyped.unfiltered.length || (asTyped.hits.length && !asTyped.isPartial)) return asTyped;
 
   const absent = await absentPlaces(segments, query, asTyped.hits[0]);
-  const slips = absent.filter((place) => mayBeSlip(query.words[place].term));
+  const slips = absent.filter((place) => mayBeSlip(query.words[place].term, query.words.length === 1));
   const nearest = new Map(await Promise.all((slips.length > MOST_SLIPS ? [] : slips).map(async (place) => (
     [place, await nearestWords(root.segments, query.words[place].term)]
   ))));
@@ -48,11 +50,19 @@ export async function search(root, query, filters) {
 
 /** Return the papers that the query's ids name, and then any with all its words. An id says which is meant, so no other is close. */
 async function withIds(segments, query) {
-  const byId = await Promise.all(query.ids.map(async (id) => (await Promise.all(segments.map((segment) => segment.withId(id)))).flat()));
-  const named = byId.flat();
-  const isNamed = (hit) => named.some(({ segment, number }) => segment === hit.segment && number === hit.number);
+  const byId = await Promise.all(query.ids.map((id) => withId(segments, id)));
   const whole = query.words.length ? await withEveryWord(segments) : [];
-  return { hits: [...named, ...whole.filter((hit) => !isNamed(hit))], lackedIds: query.ids.filter((_, place) => !byId[place].length) };
+  const hits = new Map([...byId.flatMap((found) => found.hits), ...whole].map((hit) => [`${hit.segment}/${hit.number}`, hit]));
+  return { hits: [...hits.values()], lackedIds: query.ids.filter((_, place) => !byId[place].isHeld) };
+}
+
+/** Return whether what an id names `isHeld`, and its `hits`. For a version that is not, those are of the newest. */
+async function withId(segments, id) {
+  const filedAs = async (term) => (await Promise.all(segments.map((segment) => segment.withId(term)))).flat();
+  const [hits, newest] = await Promise.all([id, withoutVersion(id)].map(filedAs));
+  // The newest version is filed under the bare id alone.
+  const isHeld = hits.length > 0 || (await Promise.all(newest.map(rowOf))).some(({ arxiv }) => arxiv === id);
+  return { hits: hits.length ? hits : newest, isHeld };
 }
 
 /** Return the papers with every word, or else those that have them all but fail the filters, or else the closest. */

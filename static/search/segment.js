@@ -78,7 +78,7 @@ export class Segment {
     const found = await Promise.all(forms.map((form) => this.occurrencesOf(form)));
     forms.forEach((form, index) => {
       for (const { number, field, held, position } of found[index]) {
-        const isWhole = held === form.term;
+        const isWhole = held === form.term || form.isCategory;
         const match = papers.get(number) ?? { weight: 0, steps: [], standIn: form.standIn, longerWord: held };
         if (isWhole) match.longerWord = "";
         // The word as typed outranks a plural or a beginning in the same field.

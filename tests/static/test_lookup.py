@@ -69,7 +69,7 @@ def test_identifiers_are_read_as_python_reads_them(page, host):
 def test_a_mistake_is_explained_and_words_are_left_to_search(answer):
     for typed, explanation in MISTAKES.items():
         assert explanation in answer(typed)["text"], typed
-    assert "Try the paper's arXiv id" in answer("10.1145/1234.5678")["text"]
+    assert "or search for its title" in answer("10.1145/1234.5678")["text"]
     assert "a digit short" in answer("2403.1349")["text"]
     assert "a digit too long" in answer("2402.134999")["text"]
     assert "holds no arXiv id" in answer("https://example.org/an-article")["text"]
@@ -91,6 +91,7 @@ def test_an_identifier_leads_to_its_record(page, host, route):
         "arxiv.org/pdf/hep-th/9807195v1.pdf": OLD[0].suffix,
         TWINS[1].suffix[:12]: TWINS[1].suffix,
         "Luo_2402.13499v1_final.pdf": ID,
+        "Old_hep-th_9807195v1_final.pdf": OLD[0].suffix,
         "https://example.org/read?paper=hep-th%2F9807195&page=2": OLD[1].suffix,
     }.items():
         arrives(page, host, f"{route}?q={quote(typed)}", f"pith/{suffix}/")
@@ -258,7 +259,21 @@ def test_the_404_page_does_not_loop_on_a_page_that_is_missing(
     assert host.requests.count(f"pith/{ID}/") <= 2
 
 
-def test_lookup_works_where_search_is_left_out(page, upstream):
+def test_where_search_is_left_out_lookup_works_and_no_page_invites_words(page, upstream):
     upstream.add_samples()
+    upstream.run("build")
     upstream.build()
+    for route, answer in {
+        "": None,
+        "404.html": None,
+        f"pith/{ID}/": None,
+        "search/?q=10.1145/1234.5678": "is a publisher's DOI",
+        "resolve/?q=10.1145/1234.5678": "is a publisher's DOI",
+        "resolve/?q=some words": "not",
+    }.items():
+        page.goto(upstream.host.url + route)
+        if answer:
+            expect(page.locator("#answer")).to_contain_text(answer)
+        text = page.title() + page.inner_text("body")
+        assert not re.search("Search|search for|Title, author", text), route
     arrives(page, upstream.host, "search/?q=2402.13499", f"pith/{ID}/")

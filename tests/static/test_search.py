@@ -53,6 +53,8 @@ PAPERS = [
     titled(18, "Wardle identities in BC theory", 2025),
     titled(19, "Looms", 2025, authors="Bea Wardle"),
     titled(21, "Quills", authors="Quinn Wardle"),
+    titled(22, "Knots", categories=("zz.GT",)),
+    titled(23, "Knots of zz", categories=("zz-ph",)),
     LONG,
 ]
 # Titles, with the authors where those matter, and then the queries that have all their words.
@@ -231,6 +233,36 @@ def test_an_arxiv_id_among_other_text_names_its_paper(page, host):
         assert found(page, words) == expected, words
 
 
+def test_a_reference_to_a_version_finds_that_version_or_says_that_it_is_not_held(page, host):
+    first, second = "Pebbles, first draft", "Pebbles, revised"
+    page.goto(host.url + "search/")
+    for words, expected in {
+        "A. Nobody, Pebbles, arXiv:2401.90013v1": [first],
+        "A. Nobody, Pebbles, arXiv:2401.90013v2.": [second],
+        "A. Nobody, Pebbles, arXiv:2401.90013": [second],
+        "eprint={2401.90013}, url={https://arxiv.org/abs/2401.90013v1}}, year=2024": [first],
+        f"Nobody, arXiv:2401.90013, pith:{titled(13, first).suffix[:8]}, page 2": [first],
+        "compare 2401.90013v1 with 2401.90013v2": [first, second],
+    }.items():
+        assert found(page, words) == expected, words
+        assert "not hold" not in page.inner_text("#answer")
+    assert found(page, "A. Nobody, Pebbles, arXiv:2401.90013v3") == [second]
+    expect(page.locator("#answer .caution")).to_contain_text("does not hold arXiv:2401.90013v3.")
+    page.goto(f"{host.url}resolve/?q=A. Nobody, Pebbles, arXiv:2401.90013v1")
+    expect(page.locator("#answer .title")).to_have_text(first)
+
+
+def test_a_link_that_goes_on_after_its_doi_names_the_paper(page, host):
+    page.goto(host.url + "search/")
+    for rest in ("/epdf", "/7/file.pdf", ".full", "v2.full.pdf", ";jsessionid=1", "/html?lang=en"):
+        assert found(page, f"see https://a.example/doi/{DOI}{rest}") == ["Long"], rest
+    for rest in ("1", ".1", "_1", "-1"):
+        assert "Long" not in found(page, f"see https://a.example/doi/{DOI}{rest}/epdf"), rest
+    for link in (f"/doi/{DOI}/epdf", f"https://a.example/file?id={DOI}&type=printable"):
+        page.goto(f"{host.url}search/?q={quote(link)}", wait_until="commit")
+        page.wait_for_url(f"{host.url}pith/{LONG.suffix}/")
+
+
 def test_a_doi_or_a_pith_number_among_other_text_names_its_paper(page, host):
     references = (
         f"Eur. Phys. J. A (2016) 52: 319, doi:{DOI}",
@@ -264,11 +296,12 @@ def test_one_slip_is_forgiven_and_the_word_that_stands_in_is_named(page, host):
         "M. Quillfaether": ("Quillfaether", "quillfeather", "Determinants"),
         '"dark mattor"': ("mattor", "matter", "Dark matter halos"),
         "pebles of okapi": ("pebles", "pebbles", "Pebbles, revised"),
+        "Shmidt": ("Shmidt", "schmidt", "Schmidt and theories of Kitefish"),
+        "kite fary": ("fary", "fray", "Kite strings fray"),
         # Spelt right, and absent.
         "babbles": ("babbles", None, None),
         "peddles": ("peddles", None, None),
         "pebbled": ("pebbled", "pebbles", "Pebbles, revised"),
-        "kitx": ("kitx", None, None),
     }.items():
         answer = ask(page, words)
         assert f"“{typed}”" in answer, words
@@ -277,6 +310,28 @@ def test_one_slip_is_forgiven_and_the_word_that_stands_in_is_named(page, host):
         expect(page.locator("#answer .caution")).to_have_count(1)
     ask(page, "quokkka")
     assert page.locator("#results mark").all_inner_texts() == ["Quokka"]
+
+
+def test_a_slip_is_forgiven_at_every_place_in_a_word(page, host):
+    slips = {
+        slip: word
+        for word in ("kite", "pebbles", "walbrzych")
+        for start, rest in ((word[:place], word[place:]) for place in range(len(word)))
+        for slip in (
+            *(start + rest[1:], f"{start}j{rest}", f"{start}j{rest[1:]}"),
+            start + rest[1::-1] + rest[2:],
+        )
+        if slip != word
+    }
+    page.goto(host.url + "search/")
+    script = """async (slips) => {
+        const { readRoot } = await import("../static/search/index.js");
+        const { nearestWords } = await import("../static/search/slips.js");
+        const { segments } = await readRoot();
+        return Promise.all(slips.map((slip) => nearestWords(segments, slip)));
+    }"""
+    for slip, nearest in zip(slips, page.evaluate(script, list(slips)), strict=True):
+        assert slips[slip] in nearest, slip
 
 
 def test_a_word_that_only_begins_longer_ones_does_not_pass_for_a_match(page, host):
@@ -300,6 +355,11 @@ def test_a_categorys_code_finds_its_papers(page, host):
     for words in ("hep-zz", "HEP-ZZ", "cond-zz", "cond-zz.SOFT", "branes [hep-zz]"):
         assert found(page, words) == ["Old branes"], words
     assert ask(page, "hep-zz pebbles").startswith("No paper here has all of these words.")
+    for words in ("zz", "Zz "):
+        assert found(page, words) == ["Knots"]
+        expect(page.locator("#answer .note")).to_contain_text("arXiv's archive zz.")
+    assert found(page, '"zz"') == ["Knots of zz"]
+    assert found(page, "knots zz") == ["Knots of zz", "Knots"]
 
 
 def test_a_title_that_only_the_filters_exclude_is_offered_without_them(page, host):

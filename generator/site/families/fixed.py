@@ -17,9 +17,6 @@ TEMPLATES = {
 class Fixed(Family):
     """The verify, search and 404 pages and the files for hosts and crawlers, as one unit."""
 
-    def depends_on(self) -> object:
-        return super().depends_on(), self.site.search
-
     def units(self) -> Iterable[str]:
         return ["all"]
 

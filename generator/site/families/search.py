@@ -25,7 +25,7 @@ ALL_TIME = range(2**45)
 class Search(Family):
     """The search index. A unit is one segment: the papers first submitted in one span of time."""
 
-    pattern = r"search/data/(index|[0-9a-f]{16}/(head|[rt]\d+))\.json|" + PAGEFIND_FILES
+    pattern = r"search/data/(index|[0-9a-f]{16}/(head|[rtw]\d+))\.json|" + PAGEFIND_FILES
     folders = ("search/data", PAGEFIND)
     is_slow = True
 

@@ -4,6 +4,7 @@ docs/search.md has the format, and static/search/index.js reads it.
 """
 
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -26,6 +27,11 @@ from .terms import initialled_names, other_spellings, terms_of
 TERMS_FILE_BYTES = {"full": 3000, "lean": 5000}
 ROWS_FILE_BYTES = {"full": 4500, "lean": 11_000}
 MIN_ROWS_PER_FILE = {"full": 5, "lean": 12}
+# Only a query with a slip fetches files of words, three for each segment.
+WORDS_PER_FILE = {"full": 150, "lean": 700}
+# A word is filed by what follows these letters, so that a slip in them still leads to its file.
+FIRST_LETTERS = 3
+SHORTEST_WORD = 4
 LONGEST_SHOWN_TEXT = 2000
 TITLE_WORDS_WITH_POSITION = 60
 
@@ -59,12 +65,14 @@ class Row(NamedTuple):
 class Segment:
     """Collects papers, and writes their part of the index.
 
-    Papers are numbered in the order in which they are added, which is oldest first.
+    Papers are numbered in the order in which they are added, which is oldest first. Their earlier
+    versions are numbered after them all, and only an arXiv id with its version finds those.
     """
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._rows: list[bytes] = []
+        self._earlier_rows: list[tuple[str, bytes]] = []
         # The place of each label of a standing, which is too long to repeat in every row.
         self._standings: dict[str, int] = {}
         # For each term, the numbers of the papers that have it in that field. The facts are the
@@ -77,13 +85,14 @@ class Segment:
     def add(self, versions: list[Record]) -> None:
         """Add a paper, given its versions in order.
 
-        The words of any version find the paper, and the result shows the newest version.
+        The words of any version find the paper, and its row shows the newest version.
         """
         number = len(self._rows)
         in_abstract: set[str] = set()
         in_facts: set[str] = set()
         in_title: set[tuple[str, int]] = set()
-        for record in versions:
+        rows = []
+        for place, record in enumerate(versions):
             edition = record.edition
             title, authors = _without_raw_tex(title_of(record).text), authors_of(record)
             # Full stops in place of an ellipsis keep most texts ASCII, which is quicker to split.
@@ -98,6 +107,27 @@ class Segment:
                 for name in edition.identity.categories[: limits.LISTED_CATEGORIES]
             )
             in_title.update(_terms_with_positions(title))
+            row = Row(
+                suffix=edition.identity.suffix,
+                arxiv=edition.identity.versioned_id,
+                title=title[:LONGEST_SHOWN_TEXT],
+                authors=shortened(authors),
+                has_byline=bool(record.supplement.byline),
+                abstract=abstract[:LONGEST_SHOWN_TEXT],
+                category="".join(edition.identity.categories[:1])[:LONGEST_SHOWN_TEXT],
+                submitted=edition.identity.submitted_at[:10],
+                verified=edition.verdict == "verified",
+                flags=flags_of(record.summary),
+                standing=self._standings.setdefault(standing_label(record), len(self._standings)),
+                corrected_earlier=[
+                    older.identity.version
+                    for older in versions[:place]
+                    if older.summary.corrections
+                ],
+            )
+            rows.append((f"={row.arxiv.lower()}", _encode(row)))
+        self._rows.append(rows.pop()[1])
+        self._earlier_rows += rows
         for term in in_abstract:
             self._in_abstract[term].append(number)
         for term in in_facts:
@@ -105,28 +135,19 @@ class Segment:
         for term, position in sorted(in_title):
             self._in_title[term].append(number)
             self._title_positions[term].append(position)
-        row = Row(
-            suffix=edition.identity.suffix,
-            arxiv=edition.identity.versioned_id,
-            title=title[:LONGEST_SHOWN_TEXT],
-            authors=shortened(authors),
-            has_byline=bool(record.supplement.byline),
-            abstract=abstract[:LONGEST_SHOWN_TEXT],
-            category="".join(edition.identity.categories[:1])[:LONGEST_SHOWN_TEXT],
-            submitted=edition.identity.submitted_at[:10],
-            verified=edition.verdict == "verified",
-            flags=flags_of(record.summary),
-            standing=self._standings.setdefault(standing_label(record), len(self._standings)),
-            corrected_earlier=[
-                older.identity.version for older in versions[:-1] if older.summary.corrections
-            ],
-        )
-        self._rows.append(_encode(row))
 
     def files(self) -> dict[str, bytes]:
-        """Return the segment's files by name: those of terms, those of rows, and head.json."""
+        """Return the segment's files by name: those of terms, rows and words, and head.json."""
+        for term, row in self._earlier_rows:
+            self._in_facts[term].append(len(self._rows))
+            self._rows.append(row)
+        self._earlier_rows.clear()
+        terms = sorted(
+            {*self._in_abstract, *self._in_facts, *self._in_title},
+            key=lambda term: term.encode("utf-16-be"),  # As JavaScript does.
+        )
         files, starts = {}, []
-        for number, (start, entries) in enumerate(self._term_files()):
+        for number, (start, entries) in enumerate(self._term_files(terms)):
             files[f"t{number}.json"] = _json_array(entries)
             starts.append(start)
         rows_size = sum(map(len, self._rows))
@@ -136,18 +157,34 @@ class Segment:
         )
         for number, rows in enumerate(batched(self._rows, rows_per_file)):
             files[f"r{number}.json"] = _json_array(rows)
-        head = {"starts": starts, "rows": rows_per_file, "standings": list(self._standings)}
+        word_files = self._word_files(terms)
+        for number, words in enumerate(word_files):
+            files[f"w{number}.json"] = _encode(words)
+        head = {
+            "starts": starts,
+            "rows": rows_per_file,
+            "wordFiles": len(word_files),
+            "standings": list(self._standings),
+        }
         return files | {"head.json": _encode(head)}
 
-    def _term_files(self) -> Iterator[tuple[str, list[bytes]]]:
+    def _word_files(self, terms: list[str]) -> list[list[str]]:
+        """Divide the terms that are words among files, by a hash of all but their first letters."""
+        words = [term for term in terms if len(term) >= SHORTEST_WORD and term.isalpha()]
+        count = len(words) // WORDS_PER_FILE[self._profile] + 1
+        files: list[list[str]] = [[] for _ in range(count)]
+        for word in words:
+            files[zlib.crc32(word[FIRST_LETTERS:].encode()) % count].append(word)
+        return files
+
+    def _term_files(self, terms: list[str]) -> Iterator[tuple[str, list[bytes]]]:
         """Divide the sorted terms into files, and yield each file's start and entries.
 
         The start is the shortest text that sorts after every term of the file before.
         """
-        terms = {*self._in_abstract, *self._in_facts, *self._in_title}
         start, previous, size = "", "", 0
         entries: list[bytes] = []
-        for term in sorted(terms, key=lambda term: term.encode("utf-16-be")):  # As JavaScript does.
+        for term in terms:
             entry = self._entry(term)
             if entries and size + len(entry) > TERMS_FILE_BYTES[self._profile]:
                 yield start, entries

@@ -47,6 +47,8 @@ class Site(NamedTuple):
     version: str = VERSION
     # Those of the revoked keys that are pinned, and so are known by more than a fingerprint.
     revoked_keys: tuple[Key, ...] = ()
+    # Whether words can be searched for. Identifiers can always be looked up.
+    search: bool = True
 
     @property
     def contact_url(self) -> str:
