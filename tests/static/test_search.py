@@ -436,7 +436,7 @@ def test_a_result_says_what_is_known_of_findings(page, host):
     page.goto(host.url + "search/")
     for words, start in {
         "flagged": "1 critical finding arXiv",
-        "mended": "1 critical finding in version 1 arXiv",
+        "mended": "1 finding in version 1 arXiv",
         "pebbles": "No signed result",
     }.items():
         ask(page, words)
