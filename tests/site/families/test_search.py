@@ -59,6 +59,6 @@ def test_a_version_with_an_earlier_date_moves_its_paper_and_leaves_no_copy(mirro
     [file] = mirror.add(SIGNER.bundle(earlier))
     segments(mirror)
     rows = b"".join(path.read_bytes() for path in mirror.site.glob("search/data/*/r*.json"))
-    assert [rows.count(f"{earlier.arxiv_id}v{version}".encode()) for version in (1, 9)] == [1, 1]
+    assert [rows.count(version.suffix.encode()) for version in (paper(3), earlier)] == [1, 1]
     file.unlink()
     assert segments(mirror) == first
