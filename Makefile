@@ -5,8 +5,8 @@ MIRROR := .venv/bin/pith-mirror
 # An empty OUTPUT is passed on too, and refused.
 base_url = $(if $(BASE_URL),--base-url "$$BASE_URL")
 output = $(if $(filter undefined,$(origin OUTPUT)),,--output "$$OUTPUT")
-configured_output = .venv/bin/python -c \
-  'from pith_mirror.config.project import load_config; print(load_config().output)'
+configured = .venv/bin/python -c \
+  'from pith_mirror.config.project import load_config; print(load_config().$(1))'
 # An install stops working when its folder is moved, or its Python is upgraded.
 broken := $(shell $(MIRROR) --version >/dev/null 2>&1 || echo FORCE)
 
@@ -23,17 +23,20 @@ serve sync publish: .venv/installed
 seal: .venv/installed
 	$(MIRROR) history seal $(base_url) $(ARGS)
 
-commit:
-	git add --all content
-	git diff --cached --quiet -- content || \
+# If the settings cannot be read, the other targets say why.
+commit: .venv/installed
+	content=$$($(call configured,settings.content) 2>/dev/null || echo content) && \
+	  git add --all -- "$$content" && { \
+	  git diff --cached --quiet -- "$$content" || \
 	  git -c "user.name=$$(git config user.name || echo pith-mirror)" \
-	    -c "user.email=$$(git config user.email)" commit --quiet -m "Record what changed" -- content
+	    -c "user.email=$$(git config user.email)" \
+	    commit --quiet -m "Record what changed" -- "$$content"; }
 
 status: .venv/installed
 	$(MIRROR) status $(ARGS)
 
 audit: .venv/installed
-	$(MIRROR) audit "$${BASE_URL:-$${OUTPUT:-$$($(configured_output))}}" $(ARGS)
+	$(MIRROR) audit "$${BASE_URL:-$${OUTPUT:-$$($(call configured,output))}}" $(ARGS)
 
 clean: .venv/installed
 	$(MIRROR) clean $(output)

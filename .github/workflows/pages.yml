@@ -11,6 +11,10 @@ on:
         description: Fetch new records first
         type: boolean
         default: true
+      accept_losses:
+        description: Accept the loss of records
+        type: boolean
+        default: false
 
 permissions: {}
 
@@ -49,10 +53,11 @@ jobs:
         id: sync
         run: |
           export GITHUB_STEP_SUMMARY="$RUNNER_TEMP/alerts"
-          exec .venv/bin/pith-mirror sync ${BASE_URL:+--base-url "$BASE_URL"}
+          exec .venv/bin/pith-mirror sync ${ARGS:+"$ARGS"} ${BASE_URL:+--base-url "$BASE_URL"}
         if: ${{ github.event_name == 'schedule' || inputs.sync }}
         timeout-minutes: 300
         env:
+          ARGS: ${{ inputs.accept_losses && '--prune-limit=100' || '' }}
           BASE_URL: ${{ steps.pages.outputs.base_url }}
           PITH_MIRROR_LOG_KEY: ${{ secrets.PITH_MIRROR_LOG_KEY }}
       # What did arrive is kept and published, even if the sync failed or ran out of time.
@@ -61,19 +66,24 @@ jobs:
         if: ${{ !cancelled() }}
         shell: bash
         env:
+          ARGS: ${{ inputs.accept_losses && '--prune-limit=100' || '' }}
           BASE_URL: ${{ steps.pages.outputs.base_url }}
           PITH_MIRROR_LOG_KEY: ${{ secrets.PITH_MIRROR_LOG_KEY }}
         run: |
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
+          # If the settings cannot be read, the seal says why.
+          content=$(.venv/bin/python -c \
+            'from pith_mirror.config.project import load_config; print(load_config().content)' \
+            2>/dev/null || echo content)
           changed() {
-            git diff --name-only --no-renames -z "$@" -- content ':!content/history' | sort -z
+            git diff --name-only --no-renames -z "$@" -- "$content" ":!$content/history" | sort -z
           }
           for _ in 1 2 3 4 5; do
             base=$(git rev-parse HEAD)
             sealed=true
             GITHUB_STEP_SUMMARY="$RUNNER_TEMP/alerts" make seal || sealed=false
-            git add --all content
+            git add --all -- "$content"
             git diff --cached --quiet || git commit --quiet --message 'Record what changed'
             ours=$(git rev-parse HEAD)
             if git push --quiet origin "HEAD:$GITHUB_REF"; then
@@ -112,7 +122,7 @@ jobs:
           # Pith's words stay indented, where Markdown makes no link, mention or markup of them.
           # Only the address of one of our own record pages becomes a link.
           PAGES="${BASE_URL%/}/pith/" LC_ALL=C awk '
-            BEGIN { pages = ENVIRON["PAGES"]; print "The mirror has recorded this news:" }
+            BEGIN { pages = ENVIRON["PAGES"]; print "The mirror has this news:" }
             (size += length($0) + 4) > 60000 { print "\nThe summary of the run has the rest."; exit }
             NF == 1 && /^ *http/ && index($1, pages) == 1 &&
               substr($1, length(pages) + 1) ~ /^[A-Z2-7]+\/$/ { print "\n<" $1 ">\n"; next }

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from ..catalog.denylist import Denylist
 from ..catalog.queries import Totals
 from ..config.settings import HostKind
 from ..errors import ConfigError, MirrorError, Notice
-from ..protocol.identifiers import Selection, explain_refusal, parse_identifier
+from ..protocol.identifiers import explain_refusal, parse_identifier
 from ..protocol.verdict import Identity
 
 NO_BASE_URL = (
@@ -67,21 +68,21 @@ class BuildConfigError(BuildError, ConfigError):
 
 
 def note_unused_denylist_entries(
-    report: BuildReport, entries: Iterable[str], denied: Iterable[Identity]
+    report: BuildReport, configured: Iterable[str], denylist: Denylist, denied: Iterable[Identity]
 ) -> None:
-    """Add a note for each denylist entry that matches no record.
+    """Add a note for each entry of the denylist, or of its setting, that matches no record.
 
     That is routine for a paper which was never fetched, but not for what is no identifier.
     """
-    parsed = {typed: parse_identifier(typed) for typed in entries}
-    selection = Selection(tuple(filter(None, parsed.values())))
-    used = {item for e in denied for item in selection.naming(e.suffix, e.arxiv_id, e.version)}
-    for typed, identifier in parsed.items():
-        note = f"The denylist entry {typed!r} matches nothing in the content"
-        if not identifier:
-            report.notes.append(f"{note}: it {explain_refusal(typed)}.")
-        elif identifier not in used:
-            report.note_routine(f"{note}.")
+    note = "The denylist entry {!r} matches nothing in the content"
+    used = {item for e in denied for item in denylist.naming(e.suffix, e.arxiv_id, e.version)}
+    typed_as = {parse_identifier(typed): typed for typed in configured}
+    for identifier in denylist.identifiers:
+        if identifier not in used:
+            report.note_routine(f"{note.format(typed_as.get(identifier, str(identifier)))}.")
+    unread = (typed for typed in configured if not parse_identifier(typed))
+    report.notes += [f"{note.format(typed)}: it {explain_refusal(typed)}." for typed in unread]
+    report.notes += [f"{n.path} takes nothing down: {n.reason}." for n in denylist.unread]
 
 
 def host_warnings(host: HostKind, files: int, size: int) -> list[str]:
@@ -104,6 +105,9 @@ class Built(NamedTuple):
     report: BuildReport
     # For each denylisted or revoked file, its record's suffix and a notice.
     withheld: list[tuple[str, Notice]]
+    denylist: Denylist
+    # If the content holds no record, the suffixes of those whose removal the log has.
+    removed: set[str]
     totals: Totals
     # Why the content may not be published, or "".
     refusal: str

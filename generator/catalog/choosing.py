@@ -14,10 +14,11 @@ from ..format.summary import summary_of
 from ..protocol.arxiv import Supplement, supplement_of
 from ..protocol.documents import instant
 from ..protocol.findings import Finding, SeparateEvent, standing
-from ..protocol.identifiers import Selection
+from ..protocol.keys import Keyring
 from ..protocol.verdict import Identity
 from ..system.cache import checksum
 from . import metadata, separate_events
+from .denylist import Denylist
 from .listings import listings_of, time_number
 from .queries import Catalog, Choice, choice_among
 from .schema import (
@@ -40,9 +41,10 @@ class _Paper(NamedTuple):
 class ChoosingCatalog(Catalog):
     """A catalog that knows the denylist, and writes the tables of what is published."""
 
-    def __init__(self, db: sqlite3.Connection, folder: Path, denylist: Selection) -> None:
+    def __init__(self, db: sqlite3.Connection, folder: Path, keyring: Keyring) -> None:
         super().__init__(db, folder)
-        self.denylist = denylist
+        self.keyring = keyring
+        self.denylist = Denylist()
 
     def withheld(self) -> list[tuple[str, Notice]]:
         """Return a notice for each denylisted or revoked file, after any suffix that it has."""
@@ -50,14 +52,14 @@ class ChoosingCatalog(Catalog):
             """SELECT DISTINCT path, files.arxiv_id, version
             FROM separate_events JOIN files USING (path) WHERE disposition = 'findings'"""
         )
-        paths = {path for path, arxiv_id, version in rows if self._is_denied(arxiv_id, version)}
+        paths = {path for path, arxiv_id, version in rows if self.denies_version(arxiv_id, version)}
         notices = (self._notice(path, "on the denylist") for path in sorted(paths))
         return super().withheld() + [("", notice) for notice in notices]
 
     def allowed_events(self, arxiv_id: str) -> list[SeparateEvent]:
         """Return a paper's valid separate events, less those of any denylisted version."""
-        events = separate_events.valid_events(self.db, arxiv_id)
-        return [event for event in events if not self._is_denied(arxiv_id, event.version)]
+        events = separate_events.valid_events(self.db, arxiv_id, self.keyring)
+        return [event for event in events if not self.denies_version(arxiv_id, event.version)]
 
     def papers_without_record(self) -> list[str]:
         """Return the arXiv ids of the papers that have separate events, and no published record."""
@@ -65,9 +67,11 @@ class ChoosingCatalog(Catalog):
             WHERE arxiv_id NOT IN (SELECT arxiv_id FROM records) ORDER BY 1"""
         return [arxiv_id for (arxiv_id,) in self.query(sql)]
 
-    def _is_denied(self, arxiv_id: str, version: int | None) -> bool:
+    def denies_version(self, arxiv_id: str, version: int | None) -> bool:
         """Tell whether the denylist names a version of a paper, or with None the whole paper."""
-        # A Pith Number shows which version it stands for only through a file of that record.
+        # A Pith Number shows which version it stands for through the log, or a file of that record.
+        if (arxiv_id, version) in self.denylist.logged_versions:
+            return True
         held = (self.choice(s).winner.edition.identity for s in self.suffixes_of_paper(arxiv_id))
         suffixes = [paper.suffix for paper in held if paper.version == version]
         return any(self.denylist.naming(s, arxiv_id, version or 0) for s in suffixes or [""])

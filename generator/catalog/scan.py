@@ -13,7 +13,6 @@ from ..content import files as content
 from ..content.editions import Edition
 from ..errors import explaining_os_errors
 from ..protocol.canonical import sha256
-from ..protocol.identifiers import Identifier, Selection
 from ..protocol.integrity_file import IntegrityFile
 from ..protocol.keys import Keyring
 from ..protocol.verdict import Accepted
@@ -25,6 +24,7 @@ from ..system.progress import Progress
 from ..system.workers import batched, core_count, in_parallel
 from . import metadata, separate_events
 from .choosing import ChoosingCatalog
+from .denylist import Denylist, read_denylist
 from .file_rows import FileRows, examine_to_rows, rows_of_accepted, rows_of_integrity_file
 from .schema import (
     CATALOG_NAME,
@@ -62,6 +62,7 @@ def open_catalog(
     lock: Literal["shared", "exclusive"] | None,
     jobs: int | None = None,
     reread: bool = False,
+    ignore_denylist: bool = False,
 ) -> Iterator["OpenCatalog"]:
     """Open the catalog, and bring it up to date by verifying the files that changed.
 
@@ -75,10 +76,12 @@ def open_catalog(
         locked_inputs(config, progress, shared=lock == "shared") if lock else nullcontext(),
         database(config.cache / CATALOG_NAME, _WHOLE_SCHEMA, rules) as db,
     ):
-        catalog = OpenCatalog(db, config.content, config.denylist)
+        catalog = OpenCatalog(db, config.content, config.keyring)
+        denylist = Denylist() if ignore_denylist else read_denylist(config.content, config.denylist)
+        catalog.apply_denylist(denylist)
         if reread:
             catalog.forget_stamps_of_changed_files(progress)
-        catalog.verify_new_files(config.keyring, jobs or core_count(), progress)
+        catalog.verify_new_files(jobs or core_count(), progress)
         catalog.read_metadata()
         catalog.choose_again()
         yield catalog
@@ -92,16 +95,20 @@ class OpenCatalog(ChoosingCatalog):
     updates their records.
     """
 
-    def __init__(self, db: sqlite3.Connection, folder: Path, denylist: tuple[Identifier, ...]):
-        super().__init__(db, folder, Selection(denylist))
+    def __init__(self, db: sqlite3.Connection, folder: Path, keyring: Keyring) -> None:
+        super().__init__(db, folder, keyring)
         self.files_verified = 0
         db.execute("CREATE TEMP TABLE changed (arxiv_id TEXT PRIMARY KEY) WITHOUT ROWID")
         if read_memo(db, "origin") is None:
             for name, value in (("origin", os.urandom(16)), ("revision", 0), ("journal start", 0)):
                 write_memo(db, name, value)
         self._opened_at = self.revision.number
-        if write_memo(db, "denylist", checksum(denylist)):
-            db.execute("INSERT OR IGNORE INTO changed SELECT arxiv_id FROM files")
+
+    def apply_denylist(self, denylist: Denylist) -> None:
+        """Withhold what a denylist names, from the next choice on."""
+        self.denylist = denylist
+        if write_memo(self.db, "denylist", checksum(denylist.state())):
+            self.db.execute("INSERT OR IGNORE INTO changed SELECT arxiv_id FROM files")
 
     def forget_stamps_of_changed_files(self, progress: Progress) -> None:
         """Read every verified file, and mark those whose bytes changed to be verified again.
@@ -123,7 +130,7 @@ class OpenCatalog(ChoosingCatalog):
         self.db.execute(f"UPDATE files SET stamp = '' WHERE path NOT IN ({intact})")
         self.db.execute("UPDATE metadata_files SET stamp = ''")
 
-    def verify_new_files(self, keyring: Keyring, jobs: int, progress: Progress) -> None:
+    def verify_new_files(self, jobs: int, progress: Progress) -> None:
         """Walk the content, forget files that are gone, and verify new and changed ones."""
         db = self.db
         db.execute("CREATE TEMP TABLE seen (path BLOB, stamp TEXT)")
@@ -146,7 +153,7 @@ class OpenCatalog(ChoosingCatalog):
                 self.forget(path)
         if self.files_verified:
             progress.stage("Verifying", self.files_verified)
-            examine = partial(examine_to_rows, os.fsencode(self.folder), keyring)
+            examine = partial(examine_to_rows, os.fsencode(self.folder), self.keyring)
             for batch in in_parallel(examine, batched(db.execute("SELECT * FROM new"), 64), jobs):
                 self._insert(batch)
                 progress.advance(len(batch))

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..protocol.canonical import compact, parse_compact
-from ..protocol.findings import SeparateEvent, each_once, in_fixed_order
+from ..protocol.findings import SeparateEvent, in_fixed_order
+from ..protocol.keys import Keyring
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS separate_events (
@@ -43,9 +44,15 @@ def unpack(packed: bytes) -> list[SeparateEvent]:
     return [SeparateEvent(*fields) for fields in parse_compact(packed)]
 
 
-def valid_events(db: sqlite3.Connection, arxiv_id: str) -> list[SeparateEvent]:
-    """Return each event of a paper that a trusted key signed, whatever the denylist says."""
-    return each_once(_select(db, "arxiv_id = ? AND NOT is_revoked", arxiv_id))
+def valid_events(db: sqlite3.Connection, arxiv_id: str, keyring: Keyring) -> list[SeparateEvent]:
+    """Return each event of a paper that a trusted key signed, whatever the denylist says.
+
+    Of one that several keys signed, it is the copy under the key that was pinned last.
+    """
+    copies = in_fixed_order(_select(db, "arxiv_id = ? AND NOT is_revoked", arxiv_id))
+    ranks = {key.fingerprint: rank for rank, key in enumerate(keyring.trusted)}
+    copies.sort(key=lambda event: ranks[event.public_key_fingerprint])
+    return in_fixed_order({event.payload_sha256: event for event in copies}.values())
 
 
 def every_copy(db: sqlite3.Connection, arxiv_id: str) -> list[SeparateEvent]:

@@ -13,6 +13,7 @@ from ..history.alerts import Alert, PrintAlerts
 from ..lists.collections import read_watched
 from ..protocol.identifiers import Selection
 from ..site.views.common import title_of
+from ..system.program import command
 from .terminal import MAX_LINES_PER_KIND, Terminal, escape_controls
 
 TITLE_CHARACTERS = 300
@@ -51,13 +52,13 @@ def _print_alerts(
     ]
     messages = [_lines(config, catalog, alert) for alert in shown]
     if more := len(alerts) - len(shown):
-        since = f"history --since {min(alert.entry.at for alert in alerts if alert.entry)}"
-        command = since if config.settings.history.enabled else "list --findings"
-        messages.append([f"... and {more:,} more alerts, which `pith-mirror {command}` lists."])
+        since = "history", "--since", min(alert.entry.at for alert in alerts if alert.entry)
+        words = since if config.settings.history.enabled else ("list", "--findings")
+        messages.append([f"... and {more:,} more alerts, which {command(*words)} lists."])
     for lines in messages:
         for line in lines:
             terminal.say(line)
-    _tell_github(terminal, [list(map(escape_controls, lines)) for lines in messages])
+    tell_github(terminal, messages)
 
 
 def _lines(config: Config, catalog: Catalog, alert: Alert) -> list[str]:
@@ -73,10 +74,11 @@ def _title(catalog: Catalog, suffix: str) -> str:
     return title_of(record).text[:TITLE_CHARACTERS] if (record := catalog.published(suffix)) else ""
 
 
-def _tell_github(terminal: Terminal, messages: list[list[str]]) -> None:
+def tell_github(terminal: Terminal, messages: list[list[str]]) -> None:
     """Add alerts to the summary and the annotations of GitHub Actions, which sends no mail."""
     if not (messages and (summary := os.environ.get("GITHUB_STEP_SUMMARY"))):
         return
+    messages = [list(map(escape_controls, lines)) for lines in messages]
     with open(summary, "a", encoding="utf-8", errors="backslashreplace") as file:
         # Markdown takes indented lines as they are.
         file.writelines("".join(f"\n    {line}" for line in lines) + "\n" for lines in messages)

@@ -38,9 +38,12 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--prune-limit": {
         "type": between(0, 100),
         "metavar": "PERCENT",
-        "help": "the largest share of the records that may go in one run (default: 25)",
+        "help": "the largest share of the records that this run may prune, or accept as lost",
     },
-    "--keep-going": switch("publish the rest, though a file is rejected or the log is amiss"),
+    "--keep-going": switch(
+        "publish the rest, though a file is rejected, the log is amiss, "
+        "or a page or a file of the theme cannot be used"
+    ),
     "--json": switch("print one JSON document"),
 }
 

@@ -34,7 +34,6 @@ from ..history.partners import read_witnessed
 from ..history.soundness import read_facts
 from ..history.tables import current_history
 from ..lists.collections import read_collections, with_waiting
-from ..protocol.identifiers import Identifier, Selection
 from ..site.inputs import KeptLog, SiteInputs
 from ..site.markdown.pages import read_pages
 from ..site.theme import load_theme, with_packaged_templates
@@ -42,6 +41,7 @@ from ..site.views.common import Site
 from ..system.files import display_path
 from ..system.last_failure import UNFINISHED, Command, LastFailure
 from ..system.locks import locked
+from ..system.program import command
 from ..system.progress import Progress
 from ..system.workers import core_count
 
@@ -100,9 +100,11 @@ def _scan(config: Config, options: Options, progress: Progress) -> Built:
     """Bring the catalog up to date, and start the report with what it holds."""
     with open_catalog(config, progress, lock=None, jobs=options.jobs) as catalog:
         totals, withheld = catalog.totals(), catalog.withheld()
+        denylist, history = catalog.denylist, current_history(catalog)
+        removed = set() if totals.records else {entry.id for entry in history.last_removals()}
         floors = [] if options.replaces_log else [*output_floor(config), *options.floors]
         notes, refusal, keeps_log = decide_on_build(
-            read_facts(current_history(catalog), floors),
+            read_facts(history, floors),
             losses(catalog),
             config,
             preview=options.preview,
@@ -120,10 +122,12 @@ def _scan(config: Config, options: Options, progress: Progress) -> Built:
             warnings=catalog.warnings(),
             files_verified=catalog.files_verified,
         )
-        note_unused_denylist_entries(report, config.settings.denylist, catalog.denied())
+        note_unused_denylist_entries(report, config.settings.denylist, denylist, catalog.denied())
         report.notes += notes
     published = floors[0].checkpoint.note if floors else b""
-    return Built(report, withheld, totals, refusal, published if keeps_log else None)
+    return Built(
+        report, withheld, denylist, removed, totals, refusal, published if keeps_log else None
+    )
 
 
 @contextmanager
@@ -154,10 +158,10 @@ def _require_publishable(built: Built, options: Options) -> None:
 
 def _refuse_to_empty(built: Built, output: Output, config: Config, options: Options) -> None:
     """Raise MirrorError if the build would take every record off the site."""
-    if not options.preview and would_empty(built, output.suffixes, output.read, config.denylist):
+    if not options.preview and would_empty(built, output.suffixes, output.read):
         raise MirrorError(
             f"{config.content} holds no record to publish, so the site in {config.output} was "
-            "left as it is. To empty it on purpose, run `pith-mirror clean` first."
+            f"left as it is. To empty it on purpose, run {command('clean')} first."
         )
 
 
@@ -261,26 +265,22 @@ def would_empty(
     built: Built,
     online: Callable[[], Iterable[str]],
     read: Callable[[str], bytes],
-    denylist: tuple[Identifier, ...],
 ) -> bool:
-    """Tell whether the content holds no record, and a site holds one that was not withheld.
+    """Tell whether the content holds no record, and a site holds one that nobody removed.
 
     `online` gives the site's suffixes, and `read` gives a file of it or raises OSError.
     """
     if built.totals.records:
         return False
-    leaving = set(online())
-    return leaving != taken_down(leaving, built, read, denylist)
+    leaving = set(online()) - built.removed
+    return leaving != taken_down(leaving, built, read)
 
 
-def taken_down(
-    leaving: set[str], built: Built, read: Callable[[str], bytes], denylist: tuple[Identifier, ...]
-) -> set[str]:
+def taken_down(leaving: set[str], built: Built, read: Callable[[str], bytes]) -> set[str]:
     """Return those of the suffixes leaving a site that are withheld. `read` gives its files."""
     withheld = leaving.intersection(suffix for suffix, _ in built.withheld)
     # A denied record counts as withheld even if its file is gone. The index knows its arXiv id.
-    if denylist and withheld != leaving:
-        denied = Selection(denylist)
+    if (denied := built.denylist).identifiers and withheld != leaving:
         with suppress(OSError, ValueError):
             for shard in decode_index(read(routes.INDEX)).shards:
                 entries = decode_shard(read(shard.path), shard)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..catalog.denylist import add_to_denylist
 from ..catalog.listings import membership_of
 from ..catalog.scan import open_catalog
 from ..config.project import Config
+from ..content.files import log_files
 from ..errors import ConfigError, MirrorError, Notice
 from ..format.log.entries import LogEntry
 from ..history.alerts import Alerts, PrintAlerts
-from ..history.files import damage_message, log_files, read_log
+from ..history.files import damage_message, read_log
 from ..history.recording import Recorded, record_changes, require_recordable
 from ..lists.collections import named_collection, read_collections
 from ..protocol.identifiers import Identifier, Selection, explain_refusal, parse_identifier
@@ -20,9 +22,10 @@ from ..system.progress import Progress
 
 def seal(config: Config, progress: Progress, print_alerts: PrintAlerts) -> Recorded:
     """Record and sign what was changed by hand, and print the alerts that no run has printed."""
-    if not config.settings.history.enabled:
-        return Recorded([], ["Nothing was sealed, since history.enabled is false."])
     with open_catalog(config, progress, lock="exclusive") as catalog:
+        add_to_denylist(config.content, config.denylist)
+        if not config.settings.history.enabled:
+            return Recorded([], ["Nothing was sealed, since history.enabled is false."])
         alerts = Alerts(catalog, config, print_alerts)
         alerts.print_new()
         require_recordable(catalog, config)

@@ -91,7 +91,7 @@ def publish(
         _refuse_overwriting(
             target.branch, others, is_mirror=branch.is_mirror, new=_built_among(output, changed)
         )
-    if would_empty(built, branch.suffixes, branch.read, config.denylist):
+    if would_empty(built, branch.suffixes, branch.read):
         raise MirrorError(
             f"The content holds no record, and {target.branch} does, so nothing was published. "
             "To empty the mirror on purpose, delete that branch or its pith/ folder first."
@@ -102,7 +102,7 @@ def publish(
     if kept:
         progress.say(f"Kept on {target.branch}, though not in the site: {some_of(sorted(kept))}.")
     leaving = {name for name in branch.suffixes() if routes.file_of(routes.page(name)) in deleted}
-    if keep_history and taken_down(leaving, built, branch.read, config.denylist):
+    if keep_history and taken_down(leaving, built, branch.read):
         progress.say(f"A record is taken down, so {target.branch} loses its earlier commits.")
         keep_history = False
     commit = None

@@ -14,10 +14,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..audit.log import LogError, Replay
+from ..catalog.denylist import add_to_denylist
 from ..catalog.scan import OpenCatalog
 from ..config.locations import existing_location
 from ..config.project import Config, verifier_key
 from ..content.editions import edition_of
+from ..content.files import DENYLIST
 from ..errors import ConfigError, MirrorError, explaining_os_errors
 from ..format import routes
 from ..format.findings_file import findings_key
@@ -29,8 +31,9 @@ from ..history.checked import note_good_sync, read_checked
 from ..history.floor import output_floor
 from ..history.keys import read_log_key, save_verifier, usable_verifier
 from ..history.restoring import begin_restore, end_restore
-from ..history.soundness import Soundness, judge, read_facts
+from ..history.soundness import judge, read_facts
 from ..history.tables import History, current_history
+from ..protocol.identifiers import Identifier
 from ..remote.errors import DisagreementError, HostDownError, MissingError, SourceError
 from ..remote.findings import read_mirrored_findings
 from ..remote.mirror import Mirror, document_route
@@ -40,6 +43,8 @@ from ..sync.plan import empty_plan
 from ..sync.restoring_partners import PartnerRestorer
 from ..sync.results import WHOLE_SOURCE, Failure
 from ..sync.run import Run, open_run
+from ..system.files import display_path
+from ..system.program import command
 from ..system.progress import Progress
 from ..system.spool import Spool
 
@@ -111,7 +116,7 @@ async def _restore(
         raise MirrorError(
             f"Nothing was restored, since {location} cannot be read as a mirror: {error}."
         ) from None
-    with open_run(empty_plan(config), config, transport, progress) as run:
+    with open_run(empty_plan(), config, transport, progress) as run:
         catalog = run.catalog
         # A sync that ran meanwhile may have removed the note.
         begin_restore(config.content)
@@ -123,6 +128,7 @@ async def _restore(
         run.folder.flush()
         if log:
             _finish_log(History(catalog), log)
+        taken_down = _restore_denylist(catalog)
         if index.checked_on and not read_checked(config.content):
             note_good_sync(config.content, index.checked_on)
         # Without these, the next signature could contradict one that is published.
@@ -135,7 +141,14 @@ async def _restore(
         failures += [Failure("content", n.path, n.reason) for n in soundness.bad_checkpoint]
         notes = [NOT_GIVEN_BACK] if key else [NO_LOG, NOT_GIVEN_BACK]
         notes += [UNLISTED_PARTNER.format(origin) for origin in partners.unlisted]
-        notes += _log_notes(log, soundness, catalog, config) if log else []
+        if taken_down:
+            path, names = display_path(config.content / DENYLIST), ", ".join(map(str, taken_down))
+            notes.append(f"The log's takedowns were added to {path}: {names}.")
+        if log and soundness.fork:
+            notes.append(
+                f"{config.output} holds a log that this one does not extend. If it was published, "
+                f"restore from there too. If it never was, run {command('clean')}."
+            )
         notes += [soundness.unfinished_restore] if soundness.unfinished_restore else []
         return Restored(catalog.count(), facts.size, failures, notes)
 
@@ -299,20 +312,16 @@ class _RecordRestorer:
             findings.require_valid()
 
 
-def _log_notes(
-    log: _PublishedLog, soundness: Soundness, catalog: OpenCatalog, config: Config
-) -> list[str]:
-    """Return what the restored log shows that the operator still has to do by hand."""
-    notes = []
-    denied = log.replay.denylisted.values()
-    if names := [entry.record_name for entry in denied if not entry.named_by(catalog.denylist)]:
-        notes.append(
-            "The log says that these papers were denylisted. Put them on the denylist again, or a "
-            f"sync may fetch them: {', '.join(names)}."
-        )
-    if soundness.fork:
-        notes.append(
-            f"{config.output} holds a log that this one does not extend. If it was published, "
-            "restore from there too. If it never was, run `pith-mirror clean`."
-        )
-    return notes
+def _restore_denylist(catalog: OpenCatalog) -> list[Identifier]:
+    """Add the log's takedowns to the denylist, and return those that it lacked.
+
+    Each covers as much of its paper as it can, without a record that the log still holds.
+    """
+    history, lacking = current_history(catalog), []
+    for entry in history.last_removals():
+        if "denylisted" in entry.what and not entry.named_by(catalog.denylist):
+            held = history.versions_held(entry.arxiv_id)
+            paper = Identifier(arxiv_id=entry.arxiv_id, version=entry.version if held else None)
+            lacking.append(Identifier(prefix=entry.id) if entry.version in held else paper)
+    add_to_denylist(catalog.folder, lacking)
+    return list(dict.fromkeys(lacking))

@@ -23,7 +23,7 @@ from ..history.differences import Loss, loss_message, losses
 from ..history.floor import output_floor
 from ..history.keys import KEY_VARIABLE, read_log_key, usable_verifier
 from ..history.partners import folder_of, read_witnessed
-from ..history.soundness import UNSIGNED, Facts, judge, read_facts
+from ..history.soundness import Facts, judge, read_facts, unsigned_message
 from ..history.tables import History, current_history
 from ..lists.collections import read_watched
 from ..lists.watchlist import Watchlist
@@ -94,7 +94,7 @@ def status_of(config: Config, max_age: timedelta | None, progress: Progress) -> 
                 problems.append(Notice(display_path(folder_of(config, partner)), problem))
         key = key or usable_verifier(config.content)
         return Status(
-            problems=problems + watched.broken,
+            problems=[*problems, *catalog.denylist.unread, *watched.broken],
             waiting_count=_count_waiting(catalog, config, watched),
             records=catalog.count(),
             with_findings=catalog.count_with_findings(),
@@ -136,10 +136,10 @@ def _history_problems(facts: Facts, lost: list[Loss], config: Config) -> list[No
     if soundness.damage:
         advice = files.way_to_restore(config.base_url)
         return [Notice(notice.path, f"{notice.reason}. {advice}") for notice in soundness.damage]
-    loss = loss_message(lost) if settings.enabled else ""
+    loss = loss_message(lost, config) if settings.enabled else ""
     reasons = list(filter(None, (soundness.below_floor, loss)))
     if not reasons and soundness.is_unsigned:
-        reasons.append(UNSIGNED)
+        reasons.append(unsigned_message())
     return [Notice(display_path(facts.folder), reason) for reason in reasons]
 
 
@@ -201,7 +201,6 @@ def _count_waiting(catalog: OpenCatalog, config: Config, watched: Watchlist) -> 
         {
             paper.arxiv_id or paper.prefix
             for paper in wanted
-            if not catalog.denylist.naming(paper.prefix, paper.arxiv_id, paper.version or 0)
-            and not named_by(catalog, paper)
+            if not catalog.denylist.denies(paper) and not named_by(catalog, paper)
         }
     )

@@ -23,6 +23,7 @@ from ..history.recording import record_changes, require_recordable
 from ..history.tables import History
 from ..remote.transport import Transport
 from ..sync.absences import judge_absences
+from ..sync.dropped import tell_of_dropped
 from ..sync.fetching import fetch
 from ..sync.harvest import Harvester, forget_unwanted
 from ..sync.last_run import OWN_SYNC, GoodSync, remember_good_sync
@@ -105,6 +106,7 @@ def _sync(options: SyncOptions, run: Run, print_alerts: PrintAlerts) -> SyncRepo
     if options.is_own_sync:
         results.failures += witness_partners(config, run.transport, dry_run=plan.dry_run)
 
+    tell_of_dropped(run, pruned or ())
     results.warnings += [f"A build will reject {n.path}: {n.reason}" for n in catalog.rejected()]
     return SyncReport(results, absences, pruned or [], logged, plan.dry_run, run.budget.is_spent)
 

@@ -15,6 +15,7 @@ from ..format.log.tiles import CHECKPOINT
 from ..protocol.canonical import parse
 from ..protocol.identifiers import SHORT_LENGTH, Identifier, explain_refusal, parse_identifier
 from ..protocol.keys import Key, Keyring
+from ..system.program import command
 from .locations import mirror_location, resolved, web_address
 from .settings import DEFAULT_PRUNE_LIMIT, Settings, read_settings
 
@@ -47,12 +48,15 @@ class Config(Struct, frozen=True):
     # Each collection's reading list, or None, in the order of the settings.
     collection_lists: tuple[Path | None, ...]
     prune_limit: int
-    # The share of the log's records that may be signed away as missing. An entry cannot be taken
-    # back, so only the flag raises this above the default, and then for one run.
+    # The share of the log's records whose loss may be recorded. An entry cannot be taken back, so
+    # only the flag can raise this, and then for one run.
     loss_limit: int
     keyring: Keyring
+    # The takedowns of the settings alone. An open catalog adds those of the content folder.
     denylist: tuple[Identifier, ...]
     partners: tuple[Partner, ...]
+    # The flags that another command needs, to see the same content as this one.
+    flags: tuple[str, ...] = ()
 
 
 def load_config(
@@ -84,9 +88,12 @@ def load_config(
     def file(name: str) -> Path | None:
         return resolved(name, root) if name.strip() else None
 
-    keys = [*files(settings.trust.keys), *(Path(name).absolute() for name in trust_keys)]
+    key_flags = [os.fspath(name) for name in trust_keys]
+    flags = [] if content is None else [f"--content={os.fspath(content)}"]
+    keys = [*files(settings.trust.keys), *(Path(name).absolute() for name in key_flags)]
     pith_keys = files(settings.trust.pith_keys)
-    loss_limit = min(settings.sync.prune_limit, DEFAULT_PRUNE_LIMIT)
+    unattended = 0 if settings.history.strict else DEFAULT_PRUNE_LIMIT
+    loss_limit = min(settings.sync.prune_limit, unattended)
     config = Config(
         settings=settings,
         project=root,
@@ -108,6 +115,7 @@ def load_config(
         ),
         denylist=tuple(filter(None, map(_parse_denylist_entry, settings.denylist))),
         partners=_partners(settings, root),
+        flags=(*flags, *(f"--trust-key={name}" for name in key_flags)),
     )
     if config.content.is_relative_to(config.cache) or root.is_relative_to(config.cache):
         raise ConfigError(f"The cache {config.cache} holds the inputs. Give it its own folder.")
@@ -170,5 +178,5 @@ def require_content(config: Config) -> None:
     if not config.content.is_dir():
         raise ConfigError(
             f"The content folder {config.content} does not exist. "
-            "Name one with --content, or start a mirror with `pith-mirror init`."
+            f"Name one with --content, or start a mirror with {command('init', '.')}."
         )

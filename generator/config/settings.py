@@ -46,7 +46,7 @@ class HistorySettings(Struct, frozen=True, forbid_unknown_fields=True):
     """The `[history]` table: whether changes are logged, and the key that signs the log."""
 
     enabled: bool = True
-    strict: bool = False
+    strict: bool = True
     key: str = ""
 
 

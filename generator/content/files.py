@@ -1,5 +1,6 @@
 """Which files in a folder are content, and what each turns out to be."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -12,6 +13,8 @@ from ..system import folders
 from ..system.files import read_limited, stamp
 
 PAGES = "pages"
+HISTORY = "history"
+DENYLIST = "denylist.txt"
 BESIDE_ITS_BUNDLE = "a record whose bundle is here too"
 
 # What a file counts as. "accepted" is a bundle or a record, and "findings" an integrity file.
@@ -23,15 +26,23 @@ _ENDINGS = (".json", ".txt")
 def walk(folder: Path) -> Iterator[tuple[str, str]]:
     """Yield each content file's relative path, with a stamp that changes when the file does.
 
-    Hidden files and the operator's pages are left out.
+    Hidden files, the operator's pages and the denylist are left out.
     """
 
     def skip(path: str) -> bool:
-        return path[0] == "." or "/." in path or path == f"{PAGES}/"
+        return path[0] == "." or "/." in path or path in (f"{PAGES}/", DENYLIST)
 
     for path, entry in folders.walk(folder, skip, keep_broken=_ENDINGS):
         if path.lower().endswith(_ENDINGS):
             yield path, stamp(entry)
+
+
+def log_files(content: Path) -> list[Path]:
+    """Return the files of the log, in its order."""
+    if not (folder := content / HISTORY).is_dir():
+        return []
+    names = (n for n in os.listdir(folder) if n.lower().endswith(".jsonl") and n[0] != ".")
+    return [folder / name for name in sorted(names) if (folder / name).is_file()]
 
 
 def examine_file(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..config.project import Config
 from .differences import Loss, loss_message
-from .soundness import UNSIGNED, Facts, judge
+from .soundness import Facts, judge, unsigned_message
 
 _TAKEDOWN = "If a takedown cannot wait for that, turn history.strict off and pass --keep-going."
 
@@ -35,10 +35,10 @@ def decide_on_build(
         if would_lose_log and facts.floors:
             notes.append("The published log is left as it is.")
         return BuildDecision(notes, keeps_log=would_lose_log)
-    loss = loss_message(lost) if settings.enabled else ""
+    loss = loss_message(lost, config) if settings.enabled else ""
     if loss and is_strict:
         return BuildDecision([], f"Nothing was published, since history.strict is on. {loss}")
     notes = [loss] if loss else []
     if soundness.is_unsigned:
-        notes.append(UNSIGNED)
+        notes.append(unsigned_message())
     return BuildDecision(notes)

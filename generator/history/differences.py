@@ -1,5 +1,6 @@
 """How the content differs from the log, as the entries that would make them agree."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
@@ -8,17 +9,24 @@ from msgspec import UNSET
 
 from ..catalog.queries import Catalog
 from ..catalog.scan import OpenCatalog
+from ..config.project import Config
+from ..content.files import DENYLIST
+from ..format import routes
 from ..format.index import EditionKey
 from ..format.log.entries import HASH_DIGITS, LogEntry
 from ..old_data import logged_evidence
 from ..protocol.canonical import parse
 from ..protocol.documents import text_at
-from ..system.files import read_limited
+from ..system.files import display_path, read_limited
+from ..system.program import command
 from .event_sets import has_lost_events, hashes_of, logged_set
+from .files import UNKNOWN_SITE
 from .news import is_older, news_of
 from .tables import Compared, History
 
 LOSSES_NAMED = 5
+# The name of the workflow that a project carries, and the label of its box.
+WORKFLOW, BOX = "Pages", "Accept the loss of records"
 
 
 class LossKind(StrEnum):
@@ -121,26 +129,33 @@ def losses(catalog: OpenCatalog) -> list[Loss]:
         entry = record.entry
         if not (entry and entry.edition_key):
             continue
-        if not record.edition or is_older(record.edition, entry.edition_key):
-            if not _withheld_as(catalog, entry):
-                lost.append(Loss(entry, LossKind.OLDER if record.edition else LossKind.GONE))
-        elif _lacks_evidence(catalog, record):
+        is_behind = not record.edition or is_older(record.edition, entry.edition_key)
+        if is_behind and not _withheld_as(catalog, entry):
+            lost.append(Loss(entry, LossKind.OLDER if record.edition else LossKind.GONE))
+        elif record.edition and _lacks_evidence(catalog, record):
             lost.append(Loss(entry, LossKind.EVIDENCE))
-        elif has_lost_events(catalog, entry):
+        elif record.edition and has_lost_events(catalog, entry):
             lost.append(Loss(entry, LossKind.FINDINGS))
     return lost
 
 
-def loss_message(lost: list[Loss]) -> str:
-    """Say in words what the log holds and the content lacks, or return "" if that is nothing."""
+def loss_message(lost: list[Loss], config: Config) -> str:
+    """Say what the log holds and the content lacks, and the ways out. With no loss, return ""."""
     if not lost:
         return ""
     named = [loss.kind.format(loss.entry.record_name) for loss in lost[:LOSSES_NAMED]]
     more = f", and so are {len(lost) - len(named):,} more" if len(lost) > len(named) else ""
+    is_built = os.path.exists(config.output / routes.INDEX)
+    site = display_path(config.output) if is_built else config.base_url or UNKNOWN_SITE
+    restore = f"run {command('restore', site, *config.flags)}"
+    accept = f"run {command('history', 'seal', '--prune-limit', '100', *config.flags)}"
+    if os.environ.get("GITHUB_WORKFLOW") == WORKFLOW:
+        restore = "revert the commit that removed them"
+        accept = f'start this workflow under Actions > Run workflow, and tick "{BOX}"'
     return (
-        f"The content lacks what the history holds: {', '.join(named)}{more}. Restore the files, "
-        "as `pith-mirror restore` does from your site, or run `pith-mirror history seal` if this "
-        "is meant."
+        f"The content lacks what the history holds: {', '.join(named)}{more}. To get the files "
+        f"back, {restore}. To take a paper down, add it to "
+        f"{display_path(config.content / DENYLIST)}. To accept the loss for good, {accept}."
     )
 
 

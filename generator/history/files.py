@@ -10,25 +10,20 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from ..content.files import HISTORY, log_files
 from ..errors import ConfigError, Notice
 from ..format.log.entries import ENTRY_BYTES, LogEntry, decode_entry
 from ..format.log.notes import Checkpoint, parse_saved_checkpoint, parse_saved_note
 from ..system.files import display_path, read_limited, read_text, write_atomically
+from ..system.program import command
 
-FOLDER = "history"
+FOLDER = HISTORY
 CHECKPOINT = "checkpoint"
 SIGNED_SIZES = "signed-sizes"
 TOLD = "told"
+UNKNOWN_SITE = "URL_OF_YOUR_SITE"
 # About 1.3 MB. Git stores a file anew whenever it grows, and a scan reads it again.
 ENTRIES_PER_FILE = 4096
-
-
-def log_files(content: Path) -> list[Path]:
-    """Return the files of the log, in its order."""
-    if not (folder := content / FOLDER).is_dir():
-        return []
-    names = (n for n in os.listdir(folder) if n.lower().endswith(".jsonl") and n[0] != ".")
-    return [folder / name for name in sorted(names) if (folder / name).is_file()]
 
 
 def likely_original_first(name: str) -> tuple[bool, int, str]:
@@ -172,4 +167,4 @@ def damage_message(damage: list[Notice], site: str = "") -> str:
 
 def way_to_restore(site: str) -> str:
     """Return the sentence that tells an operator how to get the published log back."""
-    return f"Run `pith-mirror restore {site or 'URL_OF_YOUR_SITE'}` to get the published log back."
+    return f"Run {command('restore', site or UNKNOWN_SITE)} to get the published log back."

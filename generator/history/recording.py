@@ -10,9 +10,10 @@ from ..format.log.entries import LogEntry, encode_entry
 from ..format.log.notes import LogKey, parse_checkpoint
 from ..system.clock import utc_now
 from ..system.files import display_path
+from ..system.program import command
 from ..system.spool import Spool
 from . import files
-from .differences import due_entries, losses
+from .differences import due_entries, loss_message, losses
 from .event_sets import store_published_sets
 from .floor import output_floor
 from .keys import KEY_VARIABLE, read_log_key, require_private, save_verifier
@@ -21,9 +22,6 @@ from .soundness import judge, read_facts
 from .tables import History, current_history
 
 A_FEW = 5
-
-# The values of `what` that say that a file has gone, though nobody asked for that.
-_LOSSES = {"missing", "evidence-lost", "findings-lost"}
 
 
 class Recorded(NamedTuple):
@@ -59,7 +57,7 @@ def record_changes(
     """Append an entry for each record that differs from the log, and sign the log.
 
     Call it while the editions that were replaced, and the files of `pruned`, are still there.
-    Losses that look like an accident are left out, and with `all_or_nothing` so is everything else.
+    Losses past the limit are left out, and with `all_or_nothing` so is everything else.
     `without_losses` leaves out every loss and removal, for a sync that may yet bring them back.
     """
     if not config.settings.history.enabled:
@@ -69,7 +67,7 @@ def record_changes(
     if without_losses:
         entries, refusal = _gains(due, catalog), ""
     else:
-        entries, refusal = _without_accidents(due, catalog, config.loss_limit)
+        entries, refusal = _without_refused_losses(due, catalog, config, set(pruned))
     if refusal and all_or_nothing:
         return Recorded([], [], refusal)
     notes = []
@@ -91,7 +89,7 @@ def record_changes(
     elif entries and signing.note:
         notes.append(
             "The new entries of the history are not signed, since there is no key. "
-            f"Set history.key or {KEY_VARIABLE}, and run `pith-mirror history seal`."
+            f"Set history.key or {KEY_VARIABLE}, and run {command('history', 'seal')}."
         )
     return Recorded(entries, notes, refusal)
 
@@ -125,28 +123,20 @@ def _gains(due: Collection[LogEntry], catalog: OpenCatalog) -> Collection[LogEnt
     return Spool(LogEntry, filter(is_gain, due))
 
 
-def _without_accidents(
-    due: Collection[LogEntry], catalog: OpenCatalog, loss_limit: int
+def _without_refused_losses(
+    due: Collection[LogEntry], catalog: OpenCatalog, config: Config, pruned: set[str]
 ) -> tuple[Collection[LogEntry], str]:
-    """Return the entries less the losses that look like an accident, and why any were left out."""
-    lost = {loss.entry.id for loss in losses(catalog)}
-    missing = {entry.id for entry in due if _LOSSES.intersection(entry.what)}
+    """Return the entries less the losses that nobody has accepted, and why any were left out."""
+    if not (lost := [loss for loss in losses(catalog) if loss.entry.id not in pruned]):
+        return due, ""
+    held = History(catalog).record_count()
     # A file that is damaged enough no longer says which record it held.
-    if lost and catalog.rejected():
-        note = (
-            f"Records that are gone or older were not entered in the history ({len(lost):,}), "
-            "since a rejected file may hold them. Mend or remove the rejected files, and run "
-            "`pith-mirror history seal`."
-        )
-        return Spool(LogEntry, (entry for entry in due if entry.id not in lost)), note
-    held = History(catalog).record_count() if missing else 0
-    if is_too_many(len(missing), of=held, limit_percent=loss_limit):
-        note = (
-            f"{len(missing):,} of the {held:,} records in the history are missing from the "
-            "content, or lack an older edition or a finding. That looks like an accident, so it "
-            "was not recorded. Restore their files, as `pith-mirror restore` does from your site. "
-            "If it is meant, run `pith-mirror history seal --prune-limit 100`, since prune_limit "
-            "in mirror.toml cannot allow this."
-        )
-        return Spool(LogEntry, (entry for entry in due if entry.id not in missing)), note
-    return due, ""
+    if catalog.rejected():
+        reason = "while a rejected file may hold the record. Mend or remove the rejected files"
+    elif is_too_many(len(lost), of=held, limit_percent=config.loss_limit):
+        reason = f"until you accept it, and this one is of {len(lost):,} of the {held:,} records"
+    else:
+        return due, ""
+    suffixes = {loss.entry.id for loss in lost}
+    rest = Spool(LogEntry, (entry for entry in due if entry.id not in suffixes))
+    return rest, f"A loss is not recorded {reason}. {loss_message(lost, config)}"

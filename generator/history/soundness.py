@@ -13,16 +13,12 @@ from ..errors import Notice
 from ..format.log import tiles
 from ..format.log.notes import VerifierKey, parse_checkpoint
 from ..system.files import display_path
-from .files import CHECKPOINT, FOLDER, damage_message, way_to_restore
+from ..system.program import command
+from .files import CHECKPOINT, FOLDER, UNKNOWN_SITE, damage_message, way_to_restore
 from .floor import Floor
 from .keys import VERIFIER, read_verifier
 from .restoring import RESTORING, is_restoring
 from .tables import History, Signing
-
-UNSIGNED = (
-    "The content is ahead of the signed log, so `audit --log-key` may fail on this site. "
-    "Run `pith-mirror history seal` with the log's key, and build again."
-)
 
 
 class Facts(NamedTuple):
@@ -99,6 +95,14 @@ def judge(facts: Facts, config: Config, *, has_key: bool = False) -> Soundness:
     )
 
 
+def unsigned_message() -> str:
+    """Return the advice for a log that is meant to be signed, and lags the content."""
+    return (
+        "The content is ahead of the signed log, so `audit --log-key` may fail on this site. "
+        f"Run {command('history', 'seal')} with the log's key, and build again."
+    )
+
+
 def _bad_checkpoint(facts: Facts) -> list[Notice]:
     key, note = facts.key, facts.signing.note
     if facts.signing.problem:
@@ -148,7 +152,7 @@ def _signed_too_little(facts: Facts, site: str) -> str:
             return (
                 f"The published checkpoint {floor.place} signs {floor.checkpoint.size:,} entries, "
                 f"and content/history/ has a signature for {signing.size:,}, so some would go "
-                "offline. Run `pith-mirror history seal` with the log's key, or "
-                f"`pith-mirror restore {floor.site or site or 'URL_OF_YOUR_SITE'}`."
+                f"offline. Run {command('history', 'seal')} with the log's key, or "
+                f"{command('restore', floor.site or site or UNKNOWN_SITE)}."
             )
     return ""

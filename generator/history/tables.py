@@ -12,6 +12,7 @@ import msgspec
 from ..catalog.queries import NEWEST_FIRST, Catalog
 from ..catalog.scan import OpenCatalog
 from ..content.editions import Edition
+from ..content.files import log_files
 from ..errors import Notice
 from ..format.findings_file import FindingsKey
 from ..format.log import tiles
@@ -210,6 +211,18 @@ class History:
         )
         return int(count)
 
+    def last_removals(self) -> list[LogEntry]:
+        """Return the last entry of each record that has left, and has not come back."""
+        clauses = """AS removal WHERE change = 'removed'
+            AND position = (SELECT max(position) FROM history WHERE suffix = removal.suffix)"""
+        return list(self._entries(clauses).values())
+
+    def versions_held(self, arxiv_id: str) -> set[int]:
+        """Return the versions of a paper that have a record whose last entry is not a removal."""
+        entries = self._entries("WHERE arxiv_id = ? ORDER BY position", arxiv_id).values()
+        last = {entry.id: entry for entry in entries}
+        return {entry.version for entry in last.values() if entry.change != "removed"}
+
     def unrecorded(self) -> Iterator[Compared]:
         """Yield the records of which the log and the content say different things."""
         return map(
@@ -274,7 +287,7 @@ class _Refresh(History):
 
     def run(self) -> None:
         db, folder, was_empty = self._db, self.catalog.folder / files.FOLDER, not self.size
-        has_changed = self._read_log(files.log_files(self.catalog.folder))
+        has_changed = self._read_log(log_files(self.catalog.folder))
         stamps = " ".join(stamp(folder / name) for name in (files.CHECKPOINT, files.SIGNED_SIZES))
         if write_memo(db, "signing stamps", stamps) or has_changed:
             has_changed |= write_memo(db, "signing", msgspec.msgpack.encode(self._read_signing()))

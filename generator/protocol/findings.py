@@ -130,11 +130,6 @@ def in_fixed_order(events: Iterable[SeparateEvent]) -> list[SeparateEvent]:
     )
 
 
-def each_once(events: Iterable[SeparateEvent]) -> list[SeparateEvent]:
-    """Return separate events in their fixed order, with one copy of any that two keys signed."""
-    return list({event.payload_sha256: event for event in in_fixed_order(events)}.values())
-
-
 def findings_of(held: Iterable[HeldVersion], separate: Iterable[SeparateEvent]) -> list[Finding]:
     """Return each finding of a paper once, withdrawn or not, by version and then by time."""
     statements = list(_statements(held, separate))

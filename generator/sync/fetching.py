@@ -19,6 +19,7 @@ from ..remote.mirror import Mirror
 from ..remote.pith import PithHost, is_pith_itself
 from ..system.files import display_path
 from .budget import BudgetSpentError
+from .dropped import find_dropped
 from .from_mirror import copy_folder, copy_mirror, had_an_index
 from .from_pith import ask_paper_by_paper, look_after_published
 from .harvest import Harvester
@@ -50,7 +51,7 @@ def _note_inputs(run: Run) -> None:
         notes.append(f"{notice.path}: {notice.reason}")
     for notice in plan.broken:
         results.fail("watchlist", notice.path, notice.reason)
-    for identifier in filter(plan.filters.denies, plan.wanted.watched):
+    for identifier in filter(run.catalog.denylist.denies, plan.wanted.watched):
         results.denied(identifier, DENIED)
     results.warnings += [
         f"{display_path(path)} has a damaged line. It is dropped, and arXiv's lists are read anew."
@@ -93,6 +94,10 @@ async def _fetch_from_hosts(run: Run) -> None:
             results.asked.update(run.schedule.all_papers())
         run.is_cut_short = run.budget.is_spent
         _note_sources_without_index(pith_hosts, run)
+        is_following = run.plan.looks_after_published and len(pith_hosts) < len(run.plan.sources)
+        if is_following and not (results.has_unread_source or run.sources_without_index):
+            run.catalog.choose_again()
+            run.dropped = find_dropped(run, has_other_sources=bool(hosts))
         # A source that could not be read may list the very papers that would be asked for.
         hosts = [host for source, host in pith_hosts.items() if source.looks_after_published]
         if hosts and not results.has_unread_source:

@@ -47,7 +47,7 @@ class FindingsFolder:
 
     def held(self, arxiv_id: str) -> list[SeparateEvent]:
         """Return a paper's valid events in all the content, whichever file has them."""
-        return separate_events.valid_events(self._catalog.db, arxiv_id)
+        return separate_events.valid_events(self._catalog.db, arxiv_id, self._keyring)
 
     def signatures(self, arxiv_id: str) -> set[tuple[str, str]]:
         """Return the hash of each held event of a paper, once with each key that signed it."""

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from ..catalog.file_rows import left_out_events
 from ..catalog.listings import named_by
 from ..catalog.queries import Catalog, Choice
-from ..catalog.scan import open_catalog
+from ..catalog.scan import OpenCatalog, open_catalog
 from ..catalog.schema import CATALOG_NAME, StoredFile
 from ..catalog.separate_events import every_copy, papers_with_events
 from ..config.project import Config
@@ -86,7 +86,9 @@ def copy_folder(source: Source, run: Run) -> None:
     theirs = replace(run.config, content=Path(source.location), cache=cache, denylist=())
     with ExitStack() as stack:
         try:
-            catalog = stack.enter_context(open_catalog(theirs, run.progress, lock=None))
+            ignore = run.plan.ignores_denylists
+            opened = open_catalog(theirs, run.progress, lock=None, ignore_denylist=ignore)
+            catalog = stack.enter_context(opened)
         except MirrorError as error:
             cause = error.__cause__
             reason = f"{cause.filename}: {cause.strerror}" if isinstance(cause, OSError) else error
@@ -137,7 +139,7 @@ async def _cached_shard(
     return data
 
 
-async def _copy_catalog(source: Source, catalog: Catalog, run: Run) -> None:
+async def _copy_catalog(source: Source, catalog: OpenCatalog, run: Run) -> None:
     keyring = run.config.keyring
 
     @lru_cache(maxsize=1)
@@ -154,7 +156,8 @@ async def _copy_catalog(source: Source, catalog: Catalog, run: Run) -> None:
 
     async def read_findings(arxiv_id: str, _: str = "") -> Findings:
         copies = every_copy(catalog.db, arxiv_id)
-        events = [event for event in copies if event.public_key_fingerprint not in keyring.revoked]
+        trusted = (event for event in copies if event.public_key_fingerprint not in keyring.revoked)
+        events = [event for event in trusted if not catalog.denies_version(arxiv_id, event.version)]
         return Findings(events, warnings=left_out_events(catalog.db, arxiv_id))
 
     copier = _Copier(source, download, read_findings, run)
@@ -168,6 +171,7 @@ async def _copy_catalog(source: Source, catalog: Catalog, run: Run) -> None:
         await copier.copy(entry)
     copier.report_failures()
     if run.plan.looks_after_published:
+        run.listed_records.update(catalog.suffixes())
         run.listed_papers.update(catalog.arxiv_ids())
     # A folder may hold the findings of a paper and no record of it.
     for arxiv_id in sorted(wanted.arxiv_ids.union(papers_with_events(catalog.db))):
@@ -184,14 +188,19 @@ def _note_unusable_files(source: Source, catalog: Catalog, run: Run) -> None:
     for notice, record, arxiv_id in catalog.rejected_with_claims():
         failure = source.location, notice.path, f"rejected: {notice.reason}"
         if record:
+            run.listed_records.add(record.suffix)
             results.fail(*failure, *wanted.asking_for(record))
         elif arxiv_id:
             results.fail_findings(*failure, arxiv_id)
         else:
             results.fail_unread(*failure)
+    taken_down = {paper.suffix for paper in catalog.denied()}
     for suffix, notice in catalog.withheld():
-        if source.is_kept_whole:
-            run.listed_by_sources.add(suffix)
+        # A revoked key is this mirror's choice, and does not mean that the source dropped a record.
+        if suffix not in taken_down:
+            run.listed_records.add(suffix)
+            if source.is_kept_whole:
+                run.listed_by_sources.add(suffix)
         results.routine_notes.append(f"{notice.path} is withheld: {notice.reason}")
 
 
@@ -226,6 +235,7 @@ class _Copier:
         if self._source.is_kept_whole:
             self._run.listed_by_sources.add(entry.id)
         if self._run.plan.looks_after_published:
+            self._run.listed_records.add(entry.id)
             self._run.listed_papers.add(entry.arxiv_id)
         if self._has_failed_for_good(entry):
             return
@@ -239,7 +249,7 @@ class _Copier:
     def wants_findings_of(self, arxiv_id: str) -> bool:
         """Tell whether a paper's findings are wanted even if none of its records here is."""
         if arxiv_id in self._wanted.arxiv_ids:
-            return not self._run.plan.filters.denies(Identifier(arxiv_id=arxiv_id))
+            return not self._run.catalog.denylist.denies(Identifier(arxiv_id=arxiv_id))
         return self._run.plan.looks_after_published and bool(self._run.catalog.versions(arxiv_id))
 
     def report_failures(self) -> None:
@@ -296,7 +306,8 @@ class _Copier:
 
         def marker() -> Path:
             """Name the file which says that the source's findings added nothing to those held."""
-            ours = sorted(folder.signatures(arxiv_id)), config.denylist, config.keyring.state()
+            denied = self._run.catalog.denylist.state()
+            ours = sorted(folder.signatures(arxiv_id)), denied, config.keyring.state()
             return self._redundant / f"{listed_sha256[:32]}-{checksum(ours).hex()}"
 
         # One hash stands for one copy of each event, and a folder may have another by a new key.

@@ -189,7 +189,7 @@ class Harvester:
         lost = filter(self._backlog.may_have_lost, sorted(self._held_or_watched))
         turns: dict[str, Turn] = dict.fromkeys(lost if self._backlog.damaged else (), _AT_ONCE)
         for item in self._wanted.watched:
-            if not (name := self._arxiv_id_of(item)) or self._plan.filters.denies(item):
+            if not (name := self._arxiv_id_of(item)) or self._run.catalog.denylist.denies(item):
                 continue
             if not self._backlog.paper(name):
                 is_rationed = self._budget.is_limited

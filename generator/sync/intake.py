@@ -21,7 +21,7 @@ from ..remote.findings import Findings
 from ..system.files import display_path
 from .findings_folder import FindingsFolder
 from .folder import SyncedFolder, change_by_edition
-from .plan import Plan
+from .plan import DENIED, Plan
 from .results import Change, Results
 
 KIB = 1024
@@ -45,8 +45,10 @@ class Intake:
         self._results = results
         self._tomorrow = str(today + timedelta(days=1))
         self._tells_left_out_events = plan.tells_left_out_events
-        # By arXiv id. A Pith Number on the denylist shows its version only through its record.
+        # By arXiv id. A Pith Number on the denylist shows its version in the log, or its record.
         self._denied_versions: dict[str, set[int]] = defaultdict(set)
+        for arxiv_id, version in catalog.denylist.logged_versions:
+            self._denied_versions[arxiv_id].add(version)
 
     def verify(self, data: bytes) -> Accepted:
         """Return a downloaded bundle or record. Raise BadDataError if it may not be stored."""
@@ -54,10 +56,10 @@ class Intake:
 
     def allows(self, paper: Identity) -> bool:
         """Tell whether the filters and the denylist let a record in, and note it if they do not."""
-        if objection := self._filters.objection(paper):
-            self._results.left_out(paper, objection)
-        if self._filters.denies_record(paper):
+        if is_denied := self._catalog.denylist.denies_record(paper):
             self._denied_versions[paper.arxiv_id].add(paper.version)
+        if objection := DENIED if is_denied else self._filters.objection(paper):
+            self._results.left_out(paper, objection)
         return not objection
 
     def take(self, edition: Edition, accepted: Accepted) -> None:
@@ -121,7 +123,7 @@ class Intake:
 
     def _is_denied(self, arxiv_id: str, event: SeparateEvent) -> bool:
         """Tell whether the denylist keeps out an event's version, or all that an event is about."""
-        if self._filters.denies(Identifier(arxiv_id=arxiv_id, version=event.version)):
+        if self._catalog.denylist.denies(Identifier(arxiv_id=arxiv_id, version=event.version)):
             return True
         denied = self._denied_versions.get(arxiv_id, ())
         if event.version is None:

@@ -58,28 +58,17 @@ class Wanted:
 
 
 class Filters:
-    """The settings that keep records out: categories, years and the denylist.
+    """The settings that keep records out, by category and year.
 
-    `collected` is what the collections ask for, which only the denylist keeps out.
+    `collected` is what the collections ask for, which these do not keep out.
     """
 
-    def __init__(self, scope: Scope, denied: tuple[Identifier, ...], collected: Wanted) -> None:
+    def __init__(self, scope: Scope, collected: Wanted) -> None:
         self._scope = scope
-        self._denied = Selection(denied)
         self._collected = collected
-
-    def denies(self, identifier: Identifier) -> bool:
-        """Tell whether the identifier alone shows that all which it names is on the denylist."""
-        version = identifier.version or 0
-        return bool(self._denied.naming(identifier.prefix, identifier.arxiv_id, version))
-
-    def denies_record(self, paper: Identity) -> bool:
-        return bool(self._denied.naming(paper.suffix, paper.arxiv_id, paper.version))
 
     def objection(self, paper: Identity) -> str:
         """Say why a record is kept out, or return ""."""
-        if self.denies_record(paper):
-            return DENIED
         if self._scope.has(paper.categories, paper.submitted_at) or self._collected.has(paper):
             return ""
         if not self._scope.has_category(paper.categories):
@@ -145,6 +134,8 @@ class Plan(NamedTuple):
     dry_run: bool = False
     # Every version of a paper is wanted, and not only the latest and those that are held.
     wants_every_version: bool = False
+    # A folder gives even what its own denylist names.
+    ignores_denylists: bool = False
     # The findings of every published paper are wanted, whether or not anything names the paper.
     looks_after_published: bool = False
     # An event of an unknown type or under a revoked key is a warning, which cron would mail daily.
@@ -169,7 +160,7 @@ class _Lists(NamedTuple):
 def plan_sync(options: SyncOptions, config: Config) -> Plan:
     """Work out what one run wants, and from which sources. Raise ConfigError if that is nothing."""
     if not config.settings.sync.enabled:
-        return _plan_for_an_archive(options, config)
+        return _plan_for_an_archive(options)
     plan = _plan(options, config)
     _refuse_own_content(options, config)
     return plan
@@ -187,6 +178,7 @@ def plan_check(options: SyncOptions, config: Config) -> Plan:
     return plan._replace(
         sources=list(map(for_a_few_records, plan.sources)),
         wants_every_version=True,
+        ignores_denylists=True,
         tells_left_out_events=True,
         lists_watched_categories=False,
     )
@@ -221,7 +213,7 @@ def _plan(options: SyncOptions, config: Config) -> Plan:
         ],
         wanted=wanted,
         kept=Wanted(_merged(lists.in_use), fields + _configured_fields(config, arxiv)),
-        filters=Filters(scope, config.denylist, Wanted(_merged(lists.collected), collected_fields)),
+        filters=Filters(scope, Wanted(_merged(lists.collected), collected_fields)),
         entries=[entry for listed in lists.in_use for entry in listed.entries],
         skipped=list(dict.fromkeys(n for listed in lists.in_use for n in listed.skipped)),
         broken=list(dict.fromkeys(n for listed in lists.in_use for n in listed.broken)),
@@ -240,20 +232,20 @@ def _has_files(content: Path) -> bool:
         return any(walk(content))
 
 
-def _plan_for_an_archive(options: SyncOptions, config: Config) -> Plan:
+def _plan_for_an_archive(options: SyncOptions) -> Plan:
     """Return a plan that fetches and prunes nothing. Raise ConfigError if a flag asks more."""
     if not options.is_own_sync or options.arxiv or options.categories or options.years:
         raise ConfigError(
             "Nothing was fetched, since this mirror is an archive. To fetch again, remove "
             "`enabled = false` under [sync] in mirror.toml."
         )
-    return empty_plan(config)._replace(dry_run=options.dry_run)
+    return empty_plan()._replace(dry_run=options.dry_run)
 
 
-def empty_plan(config: Config) -> Plan:
+def empty_plan() -> Plan:
     """Return a plan that asks for nothing, and lets in all that is not on the denylist."""
     nothing = Wanted({})
-    filters = Filters(Scope.parse((), ()), config.denylist, nothing)
+    filters = Filters(Scope.parse((), ()), nothing)
     return Plan(sources=[], wanted=nothing, kept=nothing, filters=filters, named=Watchlist())
 
 

@@ -64,6 +64,8 @@ class Results:
         # Warnings are for the operator to act on. Routine notes may be the same every night.
         self.warnings: list[str] = []
         self.routine_notes: list[str] = []
+        # Messages about the records that a followed mirror has dropped, each given only once.
+        self.dropped: list[str] = []
         self.has_unread_source = False
         self._wanted = wanted
         self._answers: dict[Identifier, Result] = {}

@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..catalog.denylist import add_to_denylist
 from ..catalog.scan import OpenCatalog, open_catalog
 from ..config.project import Config
 from ..errors import explaining_os_errors
@@ -35,8 +36,11 @@ class Run:
     progress: Progress
     # The records that the sources which are copied whole list, and which so are never pruned.
     listed_by_sources: set[str] = field(default_factory=set)
-    # The arXiv ids that any source with an index lists, and so answers for.
+    # The suffixes and the arXiv ids that any source with an index lists, and so answers for.
+    listed_records: set[str] = field(default_factory=set)
     listed_papers: set[str] = field(default_factory=set)
+    # The fetched records that no followed mirror lists, or None if this run cannot tell.
+    dropped: list[str] | None = None
     # The budget was spent before all that is wanted had been asked for.
     is_cut_short: bool = False
     # The locations of the hosts on which the work has ended, which get no further request.
@@ -74,6 +78,8 @@ def open_run(plan: Plan, config: Config, transport: Transport, progress: Progres
             config = replace(config, content=Path(stack.enter_context(TemporaryDirectory())))
         config.content.mkdir(parents=True, exist_ok=True)
         catalog = stack.enter_context(open_catalog(config, progress, lock="exclusive"))
+        if not plan.dry_run:
+            add_to_denylist(config.content, config.denylist)
         is_used = bool(plan.arxiv or plan.budget or plan.prune)
         backlog = stack.enter_context(open_backlog(catalog, is_used=is_used, dry_run=plan.dry_run))
         yield Run(plan, config, catalog, backlog, transport, progress)

@@ -5,12 +5,12 @@ import math
 from collections.abc import Container, Iterator, Sequence
 from datetime import date
 from enum import Enum, IntEnum, auto
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import NamedTuple
 
 from ..catalog.listings import named_by
-from ..catalog.queries import Catalog
+from ..catalog.scan import OpenCatalog
 from ..protocol.arxiv import predicted_identity, version_numbers
 from ..protocol.identifiers import Identifier
 from ..protocol.verdict import Identity
@@ -113,7 +113,7 @@ def _turn(name: str, turns_by_yesterday: float, turns_by_today: float) -> Turn:
 class Schedule:
     """Orders the wanted papers of one run, and says what to ask about each."""
 
-    def __init__(self, plan: Plan, catalog: Catalog, backlog: Backlog, today: date) -> None:
+    def __init__(self, plan: Plan, catalog: OpenCatalog, backlog: Backlog, today: date) -> None:
         self._wanted = plan.wanted
         self._filters = plan.filters
         self._catalog = catalog
@@ -124,7 +124,7 @@ class Schedule:
 
     def all_papers(self) -> Iterator[Identifier]:
         """Yield the watched papers that are not denylisted, and then those of the fields."""
-        watched = (item for item in self._wanted.watched if not self._filters.denies(item))
+        watched = filterfalse(self._catalog.denylist.denies, self._wanted.watched)
         return chain(watched, self.field_papers())
 
     def rounds(self, budget: Budget) -> Iterator[Round]:
@@ -238,7 +238,8 @@ class Schedule:
         return list(dict.fromkeys(suffix for _, suffix in sorted(predictions, reverse=True)))
 
     def _is_in_a_field(self, paper: Identity) -> bool:
-        return self._wanted.has_in_a_field(paper) and not self._filters.objection(paper)
+        is_kept_out = self._catalog.denylist.denies_record(paper) or self._filters.objection(paper)
+        return self._wanted.has_in_a_field(paper) and not is_kept_out
 
 
 def _in_rotation(papers: list[Identifier], today: date) -> list[Identifier]:

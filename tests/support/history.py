@@ -32,7 +32,7 @@ def corrected(paper, built_at=LATER):
     return SIGNER.bundle(paper, more=[correction], built_at=built_at)
 
 
-def seal(project, prune_limit=25):
+def seal(project, prune_limit=100):
     config = load_config(project.folder, prune_limit=prune_limit)
     recorded = seal_config(config, Progress(), lambda catalog, alerts: None)
     return [(entry.id, entry.change, *entry.what) for entry in recorded.entries]

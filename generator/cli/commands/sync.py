@@ -8,7 +8,7 @@ from ...sync.absences import Absence
 from ...sync.plan import SyncOptions
 from ...sync.report import SyncReport
 from ...sync.results import Change
-from ..alerts import alert_printer, titles_of
+from ..alerts import alert_printer, tell_github, titles_of
 from ..arguments import add_shared, between, config_of, repeatable, switch
 from ..failures import print_failures
 from ..terminal import MAX_LINES_PER_KIND, Terminal, write_capped
@@ -93,6 +93,10 @@ def _show_messages(terminal: Terminal, report: SyncReport) -> None:
     """Print notes and failures. Routine ones go to standard output, which cron does not mail."""
     write_capped(terminal.show, report.results.routine_notes)
     write_capped(terminal.say, report.results.warnings)
+    # No later run says these again, so none is left out.
+    for message in report.results.dropped:
+        terminal.say(message)
+    tell_github(terminal, [[message] for message in report.results.dropped])
     print_failures(terminal, report.failures)
 
 
@@ -120,8 +124,8 @@ def _as_json(report: SyncReport, changes: dict[str, str]) -> dict[str, object]:
         "pruned": len(report.pruned),
         "changes": changes,
         "failures": report.failures,
-        "notes": results.warnings + results.routine_notes,
-        "warnings": results.warnings,
+        "notes": results.warnings + results.dropped + results.routine_notes,
+        "warnings": results.warnings + results.dropped,
         "history": report.history,
         "waiting": list(map(_worded, absences.waiting)),
         "waiting_count": absences.waiting_count,
