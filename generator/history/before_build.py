@@ -6,7 +6,10 @@ from ..config.project import Config
 from .differences import Loss, loss_message
 from .soundness import Facts, judge, unsigned_message
 
-_TAKEDOWN = "If a takedown cannot wait for that, turn history.strict off and pass --keep-going."
+_TAKEDOWN = (
+    "If a takedown cannot wait for that, turn history.strict off for one build, and pass "
+    "--keep-going."
+)
 
 
 class BuildDecision(NamedTuple):

@@ -134,7 +134,7 @@ def _without_refused_losses(
     if catalog.rejected():
         reason = "while a rejected file may hold the record. Mend or remove the rejected files"
     elif is_too_many(len(lost), of=held, limit_percent=config.loss_limit):
-        reason = f"until you accept it, and this one is of {len(lost):,} of the {held:,} records"
+        reason = f"until you accept it (records affected: {len(lost):,} of {held:,})"
     else:
         return due, ""
     suffixes = {loss.entry.id for loss in lost}

@@ -118,7 +118,8 @@ class Intake:
             self._results.warnings.append(
                 f"Warning: another edition of {edition.identity.pith_number} is ignored, since the "
                 f"one that is held is dated in the future, {edition.built_at}. If this machine's "
-                f"clock is right, move {display_path(path)} out of the content and sync again."
+                f"clock is right, move {display_path(path)} out of the content, and sync again "
+                "with --prune-limit 100, which accepts its loss."
             )
 
     def _is_denied(self, arxiv_id: str, event: SeparateEvent) -> bool:

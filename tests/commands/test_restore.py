@@ -54,7 +54,7 @@ def test_a_build_gives_the_same_site_and_the_next_entry_extends_its_log(mirror, 
     mirror.run("audit", site.host.url, *saved)
     report = restore(mirror, site)
     assert (report["records"], report["entries"], report["failures"]) == (4, 8, [])
-    assert f"arXiv:{PAPERS[3].arxiv_id}v1" in report["notes"][-1]
+    assert f"denylist.txt: arXiv:{PAPERS[3].arxiv_id}." in report["notes"][-1]
     build(mirror)
     assert tree(mirror.site) == tree(site.site)
     mirror.add(SIGNER.bundle(PAPERS[6]))
@@ -221,6 +221,7 @@ def test_lost_evidence_is_a_loss_like_any_other(mirror, site):
 
     kept = site.evidence.read_bytes()
     site.evidence.unlink()
+    site.configure('history.key = "log.key"\nhistory.strict = false')
     build(site)
     audit = "audit", "_site", "--log-key", site.key
     assert "an older edition" in site.run(*audit, expect=1).stdout

@@ -101,16 +101,16 @@ def test_what_a_killed_sync_stored_is_told_though_pith_has_withdrawn_it(mirror, 
 
 @pytest.mark.parametrize("source", ["Pith", "a mirror"])
 def test_an_edition_that_loses_to_one_from_the_future_is_warned_of(mirror, upstream, source):
-    def night(document):
+    def night(document, *flags):
         act_as_pith(upstream, document) if source == "Pith" else offer(upstream, document)
-        return run_sync(mirror, PAPER.arxiv_id, "--from", upstream.host.url).stderr
+        return run_sync(mirror, PAPER.arxiv_id, "--from", upstream.host.url, *flags).stderr
 
     future = SIGNER.bundle(with_findings(PAPER), built_at="2062-01-01T00:00:00Z")
     assert (night(future), night(edition(2))) == ("", "")
     mail = night(edition(3, FINDING))
     assert ("dated in the future, 2062" in mail, "No DOI" in mail) == (True, False)
     (mirror.folder / mail.partition("move ")[2].partition(" out of")[0]).unlink()
-    assert "No DOI" in night(edition(3, FINDING))
+    assert "No DOI" in night(edition(3, FINDING), "--prune-limit", 100)
 
 
 def test_whether_an_edition_is_from_the_future_goes_by_its_day_in_utc(mirror, upstream):

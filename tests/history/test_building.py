@@ -28,6 +28,7 @@ from ..support.project import BASE_URL, Project, tree
 from ..support.signer import SIGNER, Signer, encoded
 
 ONLINE = f'base_url = "{BASE_URL}"\n'
+LENIENT = "history.strict = false\n"
 STRICT = "history.strict = true\n"
 
 
@@ -95,7 +96,7 @@ def test_a_new_entry_renders_its_own_record_and_no_other(mirror, monkeypatch):
 @pytest.mark.slow
 def test_any_rebuild_equals_a_clean_build(mirror, tmp_path, seed):
     choose, history = random.Random(seed).choice, mirror.content / "history"
-    add_key(mirror, ONLINE)
+    add_key(mirror, ONLINE + LENIENT)
     mirror.add(*map(SIGNER.bundle, PAPERS[:3]))
     seal(mirror)
     shutil.copytree(history, first := tmp_path / "first")
@@ -152,7 +153,7 @@ def test_strict_keeps_a_loss_offline_until_it_is_sealed(checkout, lost, fate):
         load_config(checkout.folder), Options(search=False, preview=True), Progress()
     )
     assert any(f"is {fate}" in note for note in preview.notes)
-    checkout.configure()
+    checkout.configure(LENIENT)
     assert any(f"is {fate}" in note for note in build(checkout).notes)
     checkout.configure(STRICT)
     seal(checkout)
@@ -173,6 +174,7 @@ def test_strict_blocks_no_takedown_addition_or_update(checkout):
 
 
 def test_a_stranger_file_in_the_folder_stops_only_a_strict_build(mirror):
+    mirror.configure(LENIENT)
     mirror.write("content/history/notes.jsonl", '{"note": "mine"}\n')
     mirror.write("content/history/bundle.json", encoded(SIGNER.bundle()))
     report = build(mirror)

@@ -49,7 +49,7 @@ def test_a_stale_backup_is_refused_by_each_command_until_the_restore_that_they_n
 def test_a_fresh_project_with_the_same_key_cannot_publish_its_own_log(published, tmp_path):
     fresh = Project(tmp_path / "fresh")
     shutil.copy(published.folder / "log.key", fresh.folder)
-    fresh.configure('history.key = "log.key"')
+    fresh.configure('history.key = "log.key"\nhistory.strict = false')
     fresh.add(SIGNER.bundle(PAPERS[5]))
     git(fresh.folder, "init", "-q")
     fresh.run("sync", "--from", published.site)
@@ -77,9 +77,9 @@ def test_a_takedown_goes_out_and_leaves_the_published_log_as_it_is(published, lo
     else:
         published.write(f"{HISTORY}/000000000.jsonl", "")
     takedown = f'denylist = ["{PAPERS[0].arxiv_id}"]\n'
-    published.configure(f"{takedown}history.strict = true")
-    published.run("build", "--keep-going", expect=1)
     published.configure(takedown)
+    published.run("build", "--keep-going", expect=1)
+    published.configure(f"{takedown}history.strict = false")
     assert "--keep-going" in published.run("build", expect=1).stderr
     for _ in range(2):
         assert published.build("--keep-going")["records"] == 2

@@ -77,9 +77,9 @@ REPLACEMENTS = {
 }
 
 
-def record(mirror, **options):
+def record(mirror, prune_limit=None, **options):
     """As sync does it."""
-    config = load_config(mirror.folder)
+    config = load_config(mirror.folder, prune_limit=prune_limit)
     with open_catalog(config, Progress(), lock="exclusive") as catalog:
         return record_changes(catalog, config, **options)
 
@@ -134,7 +134,7 @@ def test_a_removal_gives_its_reason(mirror):
         f'denylist = ["{denied.number}", "{denied_and_gone.arxiv_id}"]\n'
         f'trust.revoked = ["{NEW_KEY.fingerprint}"]'
     )
-    entries = record(mirror, pruned=[pruned.suffix]).entries
+    entries = record(mirror, 25, pruned=[pruned.suffix]).entries
     assert {entry.id: entry.what for entry in entries} == {
         denied.suffix: ("denylisted",),
         denied_and_gone.suffix: ("denylisted",),
@@ -174,7 +174,7 @@ def test_too_many_missing_records_are_not_recorded(mirror):
     before = tree(mirror.content)
     report = mirror.report("history", "seal", expect=1)
     assert (report["entries"], tree(mirror.content)) == ([], before)
-    assert "6 of the 12 records" in report["error"]
+    assert "6 of 12" in report["error"]
     recorded = record(mirror)
     assert [entry.what for entry in recorded.entries] == [("correction",)]
     assert "--prune-limit 100" in recorded.refusal
@@ -191,9 +191,9 @@ def test_a_rejected_file_signs_no_removal(mirror, fate):
     mirror.add(corrected(PAPERS[1]))
     with pytest.raises(MirrorError, match=paths[0].name):
         seal(mirror)
-    recorded = record(mirror)
+    recorded = record(mirror, 100)
     assert [entry.id for entry in recorded.entries] == [PAPERS[1].suffix]
-    assert "a rejected file may hold them" in recorded.refusal
+    assert "a rejected file may hold the record" in recorded.refusal
 
 
 @pytest.mark.parametrize("keeps_cache", [True, False])

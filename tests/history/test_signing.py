@@ -123,6 +123,7 @@ def test_a_history_that_does_not_extend_its_checkpoint_is_neither_signed_nor_bui
         with pytest.raises(MirrorError, match="history/checkpoint: "):
             command(signed)
     assert (tree(signed.content), tree(signed.site)) == before
+    signed.configure('history.key = "log.key"\nhistory.strict = false')
     assert any("history/checkpoint: " in note for note in build(signed, keep_going=True).notes)
     assert (signed.site / "mirror/log/checkpoint").read_bytes() == signed.saved.read_bytes()
 
@@ -143,6 +144,7 @@ def test_a_checkpoint_that_the_saved_verifier_key_does_not_verify_is_never_publi
     note = signed.saved.read_bytes()
     signed.write("content/history/checkpoint", note[:-10] + note[-10:-2][::-1] + note[-2:])
     assert "its signature is damaged" in signed.run("build", expect=1).stderr
+    signed.configure('history.key = "log.key"\nhistory.strict = false')
     build(signed, keep_going=True)
     assert (signed.site / "mirror/log/checkpoint").read_bytes() == note
     signed.run("clean")
@@ -205,6 +207,7 @@ def test_a_partial_tile_stays_for_each_signed_size_until_it_is_full(signed):
 
 
 def test_audit_finds_each_change_that_was_not_sealed(signed):
+    signed.configure('history.key = "log.key"\nhistory.strict = false')
     signed.paths[0].unlink()
     signed.add(corrected(PAPERS[1]), SIGNER.bundle(PAPERS[4]))
     build(signed)

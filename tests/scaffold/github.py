@@ -90,9 +90,10 @@ class GitHub:
     def head(self):
         return git(self.remote, "rev-parse", "main").strip()
 
-    def start(self, event):
+    def start(self, event, **inputs):
         """The result of each job that ran, for this run and each that it asked for."""
-        runs = [self._run({"github.event_name": event})]
+        ticked = {f"inputs.{name}": value for name, value in inputs.items()}
+        runs = [self._run({"github.event_name": event} | ticked)]
         while self._requests.exists():
             request = self._requests.read_text()
             assert request == "workflow run Pages --ref main --raw-field sync=false\n"

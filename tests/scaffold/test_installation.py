@@ -147,7 +147,7 @@ def test_every_commented_setting_of_a_new_project_is_valid(mirror):
     uncommented = re.sub(r"(?m)^# (\w+ = |\[\[)", r"\1", text)
     assert {"base_url", "collection"} < tomllib.loads(uncommented).keys()
     settings = tomllib.loads(text)
-    assert (settings["sync"]["missing"], settings["history"]) == ("wait", {"strict": True})
+    assert (settings["sync"]["missing"], settings["history"]) == ("wait", {})
     assert settings["sync"]["arxiv"] == "https://oaipmh.arxiv.org/oai"
     mirror.write("watchlist.txt", "")
     mirror.write("mirror.toml", uncommented)

@@ -17,7 +17,7 @@ from ..support.cases import OTHER, PAPER, TWINS
 from ..support.history import FINDING, PAPERS, with_findings
 from ..support.hosts import file_host
 from ..support.outside import bare_environment
-from ..support.project import REPOSITORY, Project, git, tool
+from ..support.project import REPOSITORY, SAMPLES, Project, git, tool, tree
 from ..support.signer import SIGNER
 from ..support.syncing import LATER
 from .github import WORKFLOW, GitHub, borrow_installation
@@ -40,7 +40,7 @@ def source(tmp_path):
 def github(mirror, source, tmp_path):
     """`mirror` is the operator's clone of a project from `init`, which syncs from `source`."""
     mirror.run("init", ".")
-    mirror.settings = f'history.strict = true\nsync.sources = ["{source.content}"]\n'
+    mirror.settings = f'sync.sources = ["{source.content}"]\n'
     mirror.configure(mirror.settings)
     key = tmp_path / "log.key"
     mirror.log_key = mirror.run("history", "keygen", key, "--origin", "m.example").stdout.strip()
@@ -112,7 +112,7 @@ def test_a_finding_opens_one_issue_in_which_its_text_stays_text(github, mirror, 
     assert (code.count("@someone #1"), "A sign was wrong" in code) == (2, True)
     prose = [block.content for block in blocks if block.type == "inline"]
     links = [f"<{github.url}pith/{record.suffix}/>" for record in (paper, PAPER)]
-    assert prose == ["The mirror has recorded this news:", *links]
+    assert prose == ["The mirror has this news:", *links]
     assert not list(github.folder.rglob("ran"))
 
 
@@ -208,8 +208,56 @@ def test_lost_content_is_not_deployed_though_there_is_no_site_to_compare(github,
         path.unlink()
     push(mirror)
     assert github.start("schedule") == [{"record": False}]
-    assert "prune_limit" in github.log
+    assert "Run workflow" in github.log
     assert PAPER.suffix in git(github.remote, "ls-tree", "-r", "main", "content/synced")
+
+
+@pytest.mark.slow
+def test_a_newcomer_deletes_the_samples_and_ticks_the_box(github, mirror):
+    mirror.configure('content = "my records"')
+    samples = shutil.copytree(SAMPLES, mirror.folder / "my records/bundles")
+    push(mirror)
+    assert github.start("push") == [RECORDED, DEPLOYED], github.log
+    git(mirror.folder, "pull", "-q")
+    shutil.rmtree(samples)
+    push(mirror)
+    assert (github.start("push"), len(online(github))) == ([{"record": False}], 5)
+    inputs = yaml.safe_load((mirror.folder / WORKFLOW).read_text())[True]["workflow_dispatch"]
+    assert f'tick "{inputs["inputs"]["accept_losses"]["description"]}"' in github.log
+    assert github.start("workflow_dispatch", accept_losses=True) == [RECORDED, DEPLOYED], github.log
+    assert online(github) == set()
+
+
+@pytest.mark.slow
+def test_a_disk_that_fails_for_three_nights_costs_no_record(github, mirror, tmp_path):
+    line = re.search(r"(?m)^\d+ \d+ \* \* \* (.*)", (REPOSITORY / "docs/operating.md").read_text())
+    mirror.configure('history.key = "~/log.key"\nsync.enabled = false\ncontent = "archive"')
+    files = [mirror.folder / "archive" / p.name for p in mirror.add(*map(SIGNER.bundle, PAPERS))]
+    archive = mirror.content.rename(mirror.folder / "archive")
+    borrow_installation(mirror.folder)
+
+    def run(typed):
+        options = {"cwd": mirror.folder, "env": bare_environment(tmp_path), "text": True}
+        return subprocess.run(typed, shell=True, capture_output=True, **options)
+
+    def published():
+        return git(github.remote, "rev-parse", "gh-pages"), tree(archive / "history")
+
+    assert run(line[1]).stderr == ""
+    assert git(mirror.folder, "status", "--porcelain", "archive") == ""
+    before = published()
+    for night in range(3):
+        files[night].unlink()
+        mailed = run(line[1])
+        assert (mailed.returncode, published()) == (2, before)
+    restore, accept = dict.fromkeys(re.findall("run `(.*?)`", mailed.stderr))
+    assert run(restore).returncode == 0
+    assert (run(line[1]).stderr, published()) == ("", before)
+
+    for path in list(archive.rglob("*.json")):
+        path.unlink()
+    assert (run(accept).returncode, run(line[1]).stderr) == (0, "")
+    assert git(github.remote, "ls-tree", "gh-pages", "pith") == ""
 
 
 @pytest.mark.slow

@@ -231,3 +231,20 @@ def test_an_event_under_a_revoked_key_is_withheld_which_is_no_loss(mirror):
     assert [note in mirror.text(ROUTE) for note in (NOTE, SECOND_NOTE)] == [False, True]
     assert seal(mirror) == [(PAPER.suffix, "updated", "findings-withheld")]
     mirror.run("status")
+
+
+@pytest.mark.parametrize("keys", [(SIGNER, STRANGER), (STRANGER, SIGNER)])
+def test_a_follower_gets_an_event_under_the_key_that_was_pinned_last(mirror, upstream, sync, keys):
+    for project in (mirror, upstream):
+        project.write("old.json", encoded(keys[0].key_object))
+        project.write("new.json", encoded(keys[1].key_object))
+        project.write("mirror.toml", 'trust.pith_keys = ["old.json", "new.json"]')
+    upstream.add(keys[1].bundle())
+    for key in keys:
+        upstream.add(integrity_file(PAPER, separate(PAPER, signer=key)))
+        build(upstream)
+        sync()
+    revoked = f'trust.revoked = ["{keys[0].fingerprint}"]'
+    mirror.write("mirror.toml", f'trust.pith_keys = ["old.json", "new.json"]\n{revoked}')
+    build(mirror)
+    assert NOTE in mirror.text(ROUTE)
