@@ -97,6 +97,8 @@ def test_its_evidence_alerts_and_partners_still_open_whole(mirror):
     mirror.add_samples()
     after = tree(mirror.content) | {"history/verifier": (release / "verifier-key").read_bytes()}
     sealed = mirror.run("history", "seal")
+    after["denylist.txt"] = (mirror.content / "denylist.txt").read_bytes()
+    assert after["denylist.txt"].endswith(b"95v2\n")
     assert (sealed.stdout, sealed.stderr, tree(mirror.content)) == ("New entries: 0.\n", "", after)
     said = {word for entry in mirror.report("history")["entries"] for word in entry["what"]}
     assert said >= {"evidence-lost", "evidence-added", "finding-unlisted"}

@@ -145,8 +145,9 @@ def loss_message(lost: list[Loss], config: Config) -> str:
         return ""
     named = [loss.kind.format(loss.entry.record_name) for loss in lost[:LOSSES_NAMED]]
     more = f", and so are {len(lost) - len(named):,} more" if len(lost) > len(named) else ""
-    is_built = os.path.exists(config.output / routes.INDEX)
-    site = display_path(config.output) if is_built else config.base_url or UNKNOWN_SITE
+    output = config.published_checkpoint.parents[2]  # A preview's own folder lacks the files.
+    is_built = os.path.exists(output / routes.INDEX)
+    site = display_path(output) if is_built else config.base_url or UNKNOWN_SITE
     restore = f"run {command('restore', site, *config.flags)}"
     accept = f"run {command('history', 'seal', '--prune-limit', '100', *config.flags)}"
     if os.environ.get("GITHUB_WORKFLOW") == WORKFLOW:

@@ -7,7 +7,8 @@ import pytest
 
 from ..support.findings import integrity_file, separate
 from ..support.history import PAPERS, add_key, build, seal
-from ..support.project import tree
+from ..support.preview import serving
+from ..support.project import eventually, tree
 from ..support.signer import SIGNER
 
 PAPER, OTHER = PAPERS[:2]
@@ -63,6 +64,15 @@ def test_a_line_that_names_no_paper_is_reported_and_stops_no_takedown(mirror):
     assert f"{LIST}:1 takes nothing down" in mirror.run("build").stderr
     assert online(mirror) == {OTHER.suffix}
     assert [p["path"] for p in mirror.report("status", expect=1)["problems"]] == [f"{LIST}:1"]
+
+
+@pytest.mark.slow
+def test_the_preview_follows_the_list(mirror):
+    mirror.add(SIGNER.bundle(PAPER), SIGNER.bundle(OTHER))
+    with serving(mirror) as preview:
+        assert preview.get(page := f"/sub/pith/{PAPER.suffix}/")[0] == 200
+        mirror.write(LIST, PAPER.arxiv_id)
+        eventually(lambda: preview.get(page)[0] == 404)
 
 
 def test_a_sync_from_the_folder_leaves_out_what_check_still_reports(mirror, upstream):

@@ -128,7 +128,9 @@ def test_any_rebuild_equals_a_clean_build(mirror, tmp_path, seed):
         clean = Project(tmp_path / str(number))
         shutil.copy(mirror.folder / "mirror.toml", clean.folder)
         shutil.copytree(mirror.content, clean.content, dirs_exist_ok=True)
-        assert build(clean).notes == build(mirror).notes
+        # The advice after a loss names each project's own folders.
+        notes = [[note.partition(" To get")[0] for note in build(p).notes] for p in (clean, mirror)]
+        assert notes[0] == notes[1]
         assert tree(mirror.site) == tree(clean.site), number
 
 

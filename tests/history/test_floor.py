@@ -148,6 +148,7 @@ def test_a_damaged_checkpoint_stops_a_fork_and_is_mended_by_the_true_log(publish
     seal(published)
     aside.rename(published.site)
     command = change_published(published, place, change)
+    published.configure('history.key = "log.key"\nhistory.strict = false')
     for _ in range(2):
         assert "pith-mirror restore" in published.run(*command, expect=1).stderr
         published.run(*command, "--keep-going")

@@ -152,7 +152,7 @@ def test_only_the_flag_lets_a_large_loss_be_signed(mirror, upstream, configure):
     run_sync(mirror)
     offer(upstream, SIGNER.bundle(PAPERS[0]))
     shutil.rmtree(mirror.content / "synced")
-    assert "looks like an accident" in run_sync(mirror).stderr
+    assert "19 of 20" in run_sync(mirror, expect=1).stderr
     assert "--prune-limit 100" in mirror.run("history", "seal", expect=1).stderr
     assert len(log_lines(mirror)) == 20
     assert len(seal(mirror, prune_limit=100)) == 19

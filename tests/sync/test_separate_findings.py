@@ -208,9 +208,8 @@ def test_a_restored_mirror_builds_the_same_site(tmp_path, source):
 def test_losing_the_file_is_a_loss_for_status_strict_and_the_audit(source):
     source.findings.unlink()
     assert "a signed finding of" in source.run("status", expect=1).stderr
-    source.configure('history.key = "log.key"\nhistory.strict = true')
     assert "history.strict" in source.run("build", expect=1).stderr
-    source.configure('history.key = "log.key"')
+    source.configure('history.key = "log.key"\nhistory.strict = false')
     source.build()
     source.run("audit", "_site")
     faults = source.run("audit", "_site", "--log-key", source.key, expect=1)
