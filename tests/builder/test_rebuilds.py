@@ -199,7 +199,8 @@ class Changes:
     """Each method is one thing that may happen between two builds."""
 
     def __init__(self, project, rng):
-        self.project, self.rng, self.settings = project, rng, {}
+        self.project, self.rng, self.settings = project, rng, {"history.strict": "false"}
+        project.configure("history.strict = false")
 
     def _pick(self, folder, pattern):
         found = sorted(path for path in folder.rglob(pattern) if path.is_file())

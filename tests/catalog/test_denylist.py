@@ -69,8 +69,9 @@ def test_a_line_that_names_no_paper_is_reported_and_stops_no_takedown(mirror):
 @pytest.mark.slow
 def test_the_preview_follows_the_list(mirror):
     mirror.add(SIGNER.bundle(PAPER), SIGNER.bundle(OTHER))
+    page = f"/sub/pith/{PAPER.suffix}/"
     with serving(mirror) as preview:
-        assert preview.get(page := f"/sub/pith/{PAPER.suffix}/")[0] == 200
+        assert preview.get(page)[0] == 200
         mirror.write(LIST, PAPER.arxiv_id)
         eventually(lambda: preview.get(page)[0] == 404)
 

@@ -162,6 +162,7 @@ def test_the_s3_recipe_uploads_by_checksum_then_the_index_then_deletes(mirror, f
         headers = {f["Path"]: {k.title(): v for k, v in f["Metadata"].items()} for f in stored}
         check_kinds(mirror.site, headers.get)
         shutil.copytree(full.content / "history", mirror.content / "history")
+        mirror.configure("history.strict = false")
         mirror.add(SIGNER.bundle(built_at="2027-01-01T00:00:00Z"))
         mirror.build()
         steps = upload()
