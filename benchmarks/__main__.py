@@ -1,4 +1,4 @@
-"""`make bench`. docs/performance.md describes the method and holds the last figures."""
+"""`make bench`. docs/reference/performance.md describes the method and holds the last figures."""
 
 import compileall
 import json

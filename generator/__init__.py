@@ -1,4 +1,4 @@
-"""Verify Pith's signed documents, and build a static mirror of them. See docs/python.md."""
+"""Verify Pith's signed documents, and build a static mirror of them."""
 
 from importlib import import_module
 

@@ -13,7 +13,10 @@ from .support.hosts import file_host
 from .support.project import REPOSITORY, SAMPLES, Project, tree
 from .support.signer import SIGNER
 
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *REPOSITORY.glob("docs/*.md")]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *REPOSITORY.glob("docs/**/*.md")]
+PAGES += [
+    path for folder in ("content", "tests") for path in REPOSITORY.glob(f"{folder}/**/README.md")
+]
 MIRROR, OTHER = "https://example.org/mirror/", "https://example.org/other/"
 
 
@@ -52,10 +55,15 @@ def test_the_readme_checks_its_real_records(mirror):
 
 def test_checking_a_bibliography(mirror, signed):
     mirror.write("refs.bib", f"@misc{{luo2024, eprint = {{{PAPER.arxiv_id}}}}}")
-    [report] = follow("docs/check.md", mirror, signed.words, only="--from", expect=1)
+    [report] = follow(
+        "docs/guides/checking-a-manuscript.md", mirror, signed.words, only="--from", expect=1
+    )
     assert FINDING["note"] in report
     mirror.configure(f'sync.sources = ["{signed.host.url}"]')
-    assert "luo2024 (ignored)" in follow("docs/check.md", mirror, {}, only="--ignore")[0]
+    assert (
+        "luo2024 (ignored)"
+        in follow("docs/guides/checking-a-manuscript.md", mirror, {}, only="--ignore")[0]
+    )
 
 
 def test_following_another_mirror(mirror, upstream):
@@ -66,10 +74,12 @@ def test_following_another_mirror(mirror, upstream):
     shutil.copytree(upstream.site, mirror.folder.with_name("seed"))
     (mirror.folder / "mirror.toml").unlink()
     mirror.run("init", ".")
-    [setting] = blocks("docs/following.md", "toml")
+    [setting] = blocks("docs/guides/following-a-mirror.md", "toml")
     add_under_sync(mirror, setting.replace(MIRROR, upstream.host.url))
-    seeded, *later = follow("docs/following.md", mirror, {MIRROR: upstream.host.url})
-    assert [seeded, "".join(later)] == blocks("docs/following.md", "text")
+    seeded, *later = follow(
+        "docs/guides/following-a-mirror.md", mirror, {MIRROR: upstream.host.url}
+    )
+    assert [seeded, "".join(later)] == blocks("docs/guides/following-a-mirror.md", "text")
     assert not [route for route in upstream.host.requests if "bundle" in route]
 
 
@@ -83,42 +93,48 @@ def test_when_pith_is_gone(mirror, upstream):
     mirror.write("list.txt", "\n".join(paper.arxiv_id for paper in PAPERS[:2]))
     sources = f'sources = ["{upstream.host.url}"]'
     mirror.configure(f'[sync]\n{sources}\nwatchlists = ["list.txt"]\nmissing = "wait"')
-    failure, quiet = blocks("docs/archive.md", "text")
+    failure, quiet = blocks("docs/guides/keeping-an-archive.md", "text")
     assert mirror.run("sync", expect=1).stderr == failure
-    add_under_sync(mirror, *blocks("docs/archive.md", "toml"))
-    synced, status = follow("docs/archive.md", mirror, {})
+    add_under_sync(mirror, *blocks("docs/guides/keeping-an-archive.md", "toml"))
+    synced, status = follow("docs/guides/keeping-an-archive.md", mirror, {})
     assert (synced, status.splitlines()[-1]) == (quiet, "All is well.")
 
 
 def test_restoring(mirror, signed):
     mirror.configure(f'sync.sources = ["{signed.host.url}"]')
-    follow("docs/restoring.md", mirror, signed.words)
+    follow("docs/guides/backing-up-and-restoring.md", mirror, signed.words)
     assert tree(mirror.site / "mirror/log") == tree(signed.site / "mirror/log")
 
 
 def test_checking_someones_mirror(mirror, signed):
     mirror.run("sync", "--from", signed.host.url)
-    follow("docs/auditing.md", mirror, signed.words)
+    follow("docs/guides/checking-someones-mirror.md", mirror, signed.words)
     assert (mirror.folder / "saved").read_text() == signed.text("mirror/log/checkpoint")
 
 
 def test_witnessing(signed, tmp_path):
     ours = Project(tmp_path / "ours")
     key = ours.run("history", "keygen", "k", "--origin", "ours.example/log").stdout.strip()
-    [table] = blocks("docs/partners.md", "toml")
+    [table] = blocks("docs/guides/witnessing-with-a-partner.md", "toml")
     table = table.replace(OTHER, signed.host.url).replace("ITS_VERIFIER_KEY", signed.key)
     ours.configure(f'history.key = "k"\n{table}')
     with file_host(ours.site) as host:
         words = {MIRROR: host.url, "$KEY": key, OTHER: signed.host.url, "$OTHER_KEY": signed.key}
-        assert "ours.example/log witnessed 1 of them" in follow("docs/partners.md", ours, words)[-1]
+        assert (
+            "ours.example/log witnessed 1 of them"
+            in follow("docs/guides/witnessing-with-a-partner.md", ours, words)[-1]
+        )
 
 
 def test_taking_the_data_out(mirror, signed):
     shutil.copytree(signed.content, mirror.content, dirs_exist_ok=True)
     mirror.configure('[[collection]]\nname = "GPU work"\nyears = [2024]')
-    assert all(PAPER.arxiv_id in printed for printed in follow("docs/data.md", mirror, {})[1:])
+    assert all(
+        PAPER.arxiv_id in printed
+        for printed in follow("docs/guides/taking-the-data-out.md", mirror, {})[1:]
+    )
     with closing(sqlite3.connect(mirror.folder / "pith.sqlite")) as db:
-        rows = db.execute(*blocks("docs/data.md", "sql")).fetchall()
+        rows = db.execute(*blocks("docs/guides/taking-the-data-out.md", "sql")).fetchall()
     assert rows == [("cs.DC", FINDING["detector"], 1)]
 
 

@@ -66,8 +66,6 @@ class Replay:
         self._levels: dict[int, list[bytes]] = {}
         self._size = 0
         self._held: dict[str, _Held] = {}
-        # The last entry of each record that left for the denylist.
-        self.denylisted: dict[str, LogEntry] = {}
 
     async def read_checkpoint(self, key: VerifierKey, *, any_line_ends: bool = False) -> Checkpoint:
         """Return the mirror's checkpoint, provided that `key` signed it."""
@@ -145,12 +143,9 @@ class Replay:
 
     def _apply(self, entry: LogEntry) -> None:
         self._held.pop(entry.id, None)
-        self.denylisted.pop(entry.id, None)
         if key := entry.edition_key:
             older, findings = entry.editions or (), entry.findings_key.sha256
             self._held[entry.id] = _Held(entry.source, checksum(key), older, findings)
-        elif "denylisted" in entry.what:
-            self.denylisted[entry.id] = entry
 
     def _hashes(self, tile: Tile) -> list[bytes]:
         return self._levels[tile.level][tile.start : tile.stop]

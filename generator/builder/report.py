@@ -25,7 +25,7 @@ _BYTE_LIMITS = {"github-pages": 1_000_000_000}
 
 
 class BuildReport(Struct):
-    """What a build found and did. docs/commands.md describes each field."""
+    """What a build found and did. docs/reference/commands.md describes each field."""
 
     output: str
     records: int

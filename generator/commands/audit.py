@@ -73,7 +73,7 @@ class AuditedLog(Struct):
 
 
 class AuditReport(Struct):
-    """What an audit checked and found. docs/audit.md describes each field."""
+    """What an audit checked and found. docs/reference/audit.md describes each field."""
 
     target: str
     root_digest: str | None = None

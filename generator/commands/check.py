@@ -66,7 +66,7 @@ class OtherVersion(NamedTuple):
 
 
 class CheckEntry(NamedTuple):
-    """One entry of a list. docs/commands.md describes each field."""
+    """One entry of a list. docs/reference/commands.md describes each field."""
 
     key: str
     status: Status

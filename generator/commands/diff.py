@@ -26,7 +26,7 @@ from ..system.progress import Progress
 
 
 class DiffReport(Struct):
-    """The suffixes of the records that differ, by kind. docs/commands.md describes each field."""
+    """The suffixes of the records that differ, by kind."""
 
     only_a: list[str] = []
     only_b: list[str] = []

@@ -1,4 +1,4 @@
-"""The records that a build would publish, as one SQLite file. See docs/commands.md."""
+"""The records that a build would publish, as one SQLite file. See docs/reference/commands.md."""
 
 import json
 import sqlite3

@@ -57,7 +57,7 @@ class PartnerStatus(Struct):
 
 
 class Status(Struct):
-    """The state of a mirror. docs/commands.md describes each field."""
+    """The state of a mirror. docs/reference/commands.md describes each field."""
 
     problems: list[Notice]
     records: int

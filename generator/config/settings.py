@@ -1,4 +1,4 @@
-"""The settings of `mirror.toml`, as written. docs/config.md describes each one."""
+"""The settings of `mirror.toml`, as written. docs/reference/config.md describes each one."""
 
 import os
 import tomllib

@@ -1,4 +1,4 @@
-"""The files in `content/arxiv/`: arXiv's metadata, and what sync keeps. See docs/arxiv.md.
+"""The files in `content/arxiv/`: arXiv's metadata, and what sync keeps.
 
 Only the metadata of held papers ends in .jsonl, and nothing in .json or .txt, which is content.
 """

@@ -1,4 +1,4 @@
-"""A paper's findings.json: the separate events that a mirror holds of it. See docs/routes.md."""
+"""A paper's findings.json: the separate events that a mirror holds of it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

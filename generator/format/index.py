@@ -1,4 +1,4 @@
-"""The mirror index, a small root over hash-named shards, and the file list. See docs/routes.md."""
+"""The mirror index, a small root over hash-named shards, and the file list."""
 
 import hashlib
 from collections.abc import Iterable

@@ -6,7 +6,7 @@ from ..protocol.findings import Integrity
 
 
 class Row(NamedTuple):
-    """One record. docs/commands.md describes each field."""
+    """One record. docs/reference/commands.md describes each field."""
 
     id: str
     pith_number: str

@@ -1,4 +1,4 @@
-// Finds the papers that answer a query, and ranks them. docs/search.md gives the rules.
+// Finds the papers that answer a query, and ranks them. docs/reference/search.md gives the rules.
 import { withoutVersion } from "../lookup/mentions.js";
 import { rowOf } from "./index.js";
 import { withStandIns } from "./query.js";

@@ -1,4 +1,4 @@
-// A paper's integrity findings, from a verified file and the paper's separate events. docs/trust.md has the rules.
+// A paper's integrity findings, from a verified file and the paper's separate events. docs/reference/trust.md has the rules.
 import { canonical } from "./canonical.js";
 import { at, instant, listAt, textAt } from "./documents.js";
 import { groupedBy, sortedBy } from "./merge.js";

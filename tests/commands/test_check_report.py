@@ -137,12 +137,16 @@ def test_the_guide_shows_a_real_report_and_its_workflow_gives_it(mirror):
     mirror.write("refs.bib", GUIDES_BIB)
     cited = r"\cite{hopper,attention,luo2024,bounds,survey,bert,handbook}"
     mirror.write("main.tex", cited + r"\bibliography{refs}")
-    [workflow] = blocks("docs/check.md", "yaml")
+    [workflow] = blocks("docs/guides/checking-a-manuscript.md", "yaml")
     command = yaml.safe_load(workflow)["jobs"]["check"]["steps"][-1]["run"].split()
-    assert [mirror.run(*command[1:], expect=1).stdout] == blocks("docs/check.md", "text")
+    assert [mirror.run(*command[1:], expect=1).stdout] == blocks(
+        "docs/guides/checking-a-manuscript.md", "text"
+    )
 
 
 def test_the_guides_workflow_passes_actionlint(tmp_path):
-    (path := tmp_path / "check.yml").write_text(*blocks("docs/check.md", "yaml"))
+    (path := tmp_path / "check.yml").write_text(
+        *blocks("docs/guides/checking-a-manuscript.md", "yaml")
+    )
     result = subprocess.run([tool("actionlint"), path], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "")

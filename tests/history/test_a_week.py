@@ -44,7 +44,7 @@ class Operator(Project):
 
     def night(self):
         """Returns the mail."""
-        manual = (REPOSITORY / "docs/operating.md").read_text(encoding="utf-8")
+        manual = (REPOSITORY / "docs/guides/running-a-mirror.md").read_text(encoding="utf-8")
         command, _status = re.findall(r"```crontab\n(?:\S+ ){5}(.+)", manual)
         environment = bare_environment(self.home)
         done = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True)

@@ -230,7 +230,9 @@ def test_a_newcomer_deletes_the_samples_and_ticks_the_box(github, mirror):
 
 @pytest.mark.slow
 def test_a_disk_that_fails_for_three_nights_costs_no_record(github, mirror, tmp_path):
-    line = re.search(r"(?m)^\d+ \d+ \* \* \* (.*)", (REPOSITORY / "docs/operating.md").read_text())
+    line = re.search(
+        r"(?m)^\d+ \d+ \* \* \* (.*)", (REPOSITORY / "docs/guides/running-a-mirror.md").read_text()
+    )
     mirror.configure('history.key = "~/log.key"\nsync.enabled = false\ncontent = "archive"')
     files = [mirror.folder / "archive" / p.name for p in mirror.add(*map(SIGNER.bundle, PAPERS))]
     archive = mirror.content.rename(mirror.folder / "archive")
@@ -271,7 +273,7 @@ def test_a_failed_source_turns_the_run_red_and_the_rest_is_deployed(github, mirr
 
 @pytest.mark.slow
 def test_the_cron_line_keeps_the_log_signed_when_a_sync_cannot_start(github, mirror, tmp_path):
-    guide = (REPOSITORY / "docs/operating.md").read_text()
+    guide = (REPOSITORY / "docs/guides/running-a-mirror.md").read_text()
     [line, *_] = re.findall(r"(?m)^\d+ \d+ \* \* \* (.*)", guide)
     assert re.search("ExecStart=/usr/bin/(.*)", guide)[1] in line
     mirror.add(SIGNER.bundle())
@@ -287,7 +289,11 @@ def test_the_cron_line_keeps_the_log_signed_when_a_sync_cannot_start(github, mir
 
 @pytest.mark.slow
 def test_the_nginx_guide_takes_a_paper_off_the_served_folder(github, mirror, tmp_path):
-    guide = (REPOSITORY / "docs/hosts.md").read_text(encoding="utf-8").partition("## nginx")[2]
+    guide = (
+        (REPOSITORY / "docs/guides/choosing-a-host.md")
+        .read_text(encoding="utf-8")
+        .partition("## nginx")[2]
+    )
     settings = re.search("(?s)```toml\n(.*?)```", guide)[1].replace(
         "/var/www", str(tmp_path / "www")
     )

@@ -1,4 +1,4 @@
-"""docs/sharing.md, followed as it is written with real rsync and git."""
+"""docs/guides/sharing-a-folder.md, followed as it is written with real rsync and git."""
 
 import os
 import shlex
@@ -13,7 +13,7 @@ from ..support.project import Project, git, tool, tree
 from ..support.signer import SIGNER
 from ..test_manual import blocks
 
-GUIDE = "docs/sharing.md"
+GUIDE = "docs/guides/sharing-a-folder.md"
 FINDING = separate(PAPERS[1])
 
 

@@ -1,4 +1,4 @@
-"""One line of a mirror's history, and how it is worded for people. See docs/history.md."""
+"""One line of a mirror's history, and how it is worded for people."""
 
 from collections.abc import Collection
 from typing import Annotated, Literal

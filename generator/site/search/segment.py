@@ -1,6 +1,6 @@
 """One segment of the search index: an inverted index of some papers, cut into small files.
 
-docs/search.md has the format, and static/search/index.js reads it.
+docs/reference/search.md has the format, and static/search/index.js reads it.
 """
 
 import re

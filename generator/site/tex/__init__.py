@@ -1,4 +1,4 @@
-"""Rendering titles, names and abstracts that hold TeX. docs/tex.md describes the rules."""
+"""Rendering titles, names and abstracts that hold TeX."""
 
 from .escaping import escape_bibtex
 from .prose import Prose

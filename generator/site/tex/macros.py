@@ -1,7 +1,4 @@
-r"""Standard LaTeX for the macros that many authors define alike, such as \R and \GeV.
-
-The check of a page lets a macro show only letters of its own name, and no digit (see docs/tex.md).
-"""
+r"""Standard LaTeX for the macros that many authors define alike, such as \R and \GeV."""
 
 import re
 from string import ascii_letters, ascii_uppercase

@@ -120,7 +120,7 @@ def test_the_manuals_snippet_shows_a_previewed_collection_on_another_site(mirror
     field.fill(mirror)
     mirror.add(*map(SIGNER.bundle, (field.checked(6, "advisory"), field.checked(6, version=2))))
     mirror.configure('[[collection]]\nname = "GPU work"\nyears = [2023, 2024]')
-    manual = (REPOSITORY / "docs/data.md").read_text()
+    manual = (REPOSITORY / "docs/guides/taking-the-data-out.md").read_text()
     snippet = re.search("```html\n(.*?)```", manual, re.S)[1]
     with serving(mirror) as preview, file_host(mirror.folder / "group") as group:
         snippet = snippet.replace("https://example.org/lab/", preview.url)
