@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--origin",
         metavar="NAME",
-        help="the log's name for good. Use its own address: example.org/lab/mirror/log",
+        help="the log's name for good, such as example.org/our-mirror",
     )
     add_shared(parser, "--content", "--trust-key", "--prune-limit", "--base-url", "--json")
 

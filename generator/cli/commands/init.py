@@ -60,5 +60,5 @@ def _next_steps(folder: str) -> list[str]:
         f"cd {subprocess.list2cmdline([folder]) if on_windows else shlex.quote(folder)}",
         "Name your mirror in mirror.toml, and list papers in watchlist.txt.",
         *(f"{typed}  {purpose}" for typed, purpose in commands.items()),
-        'Push it to GitHub, and set Settings > Pages > Source to "GitHub Actions".',
+        'On GitHub, set Settings > Pages > Source to "GitHub Actions", and then push.',
     ]
