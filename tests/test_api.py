@@ -39,7 +39,6 @@ def test_verifying_needs_no_posix(mirror):
 
 
 def test_checking_needs_no_posix_and_leaves_no_file(mirror, upstream, tmp_path, monkeypatch):
-    """Past 64 files, a source folder would be verified by forked workers."""
     write_corpus(mirror.folder / "peer", range(70))
     act_as_pith(upstream, SIGNER.bundle())
     (scratch := tmp_path / "scratch").mkdir()

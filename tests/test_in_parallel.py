@@ -1,7 +1,7 @@
 """Each command that uses the pool of workers gets the same result from it as from one process.
 
-`Project.run` has a thread, and so never forks. These tests start the command as a real process,
-and count its forks to be sure that the workers did the work.
+These tests start the command as a real process, and count its workers to be sure that they did the
+work. Each runs with forks, and with the new Pythons that macOS and Windows get.
 """
 
 import json
@@ -23,30 +23,35 @@ WORKERS = 2
 # Python runs this first in each process. It gives any machine two cores, and makes the batches
 # small enough that a hundred records fill several.
 SITECUSTOMIZE = f"""
-import os
+import os, sys
 from pith_mirror.builder import update
 from pith_mirror.commands import export
+from pith_mirror.system import workers
 
 update.UNITS_PER_CHECK = export._RECORDS_PER_TASK = 20
+workers.BATCHES_WORTH_A_START = 2
 os.sched_getaffinity = lambda process: range({WORKERS})
+if os.environ["START"] != "os.fork" and "serve" not in sys.orig_argv:
+    del os.fork
 
-def note_fork():
-    with open(os.environ["FORK_LOG"], "a") as log:
-        log.write("fork\\n")
+def note_worker(event, arguments):
+    if event == os.environ["START"]:
+        with open(os.environ["WORKER_LOG"], "a") as log:
+            log.write("started\\n")
 
-os.register_at_fork(before=note_fork)
+sys.addaudithook(note_worker)
 """
 
 
 class Workers:
     """An environment in which a command has several workers, and the count of those it starts."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, start):
         folder.mkdir()
         (folder / "sitecustomize.py").write_text(SITECUSTOMIZE)
-        self._log = folder / "forks"
+        self._log = folder / "started"
         self._log.touch()
-        self.variables = {"PYTHONPATH": str(folder), "FORK_LOG": str(self._log)}
+        self.variables = {"PYTHONPATH": str(folder), "WORKER_LOG": str(self._log), "START": start}
 
     def pools(self):
         return len(self._log.read_text().split()) / WORKERS
@@ -59,9 +64,9 @@ class Workers:
         return result.stdout
 
 
-@pytest.fixture
-def workers(tmp_path):
-    return Workers(tmp_path / "workers")
+@pytest.fixture(params=["os.fork", "subprocess.Popen"])
+def workers(tmp_path, request):
+    return Workers(tmp_path / "workers", request.param)
 
 
 @pytest.fixture(scope="module")
@@ -113,10 +118,10 @@ def test_workers_render_the_site_and_find_its_damaged_files(mirror, alone, worke
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("workers", ["subprocess.Popen"], indirect=True)
 def test_a_preview_is_built_by_workers_although_the_server_has_threads(mirror, workers):
     with serving(mirror, **workers.variables) as preview:
         assert workers.pools() == 2  # One scanned, and one rendered.
-        # The server's thread only starts after the first build.
         mirror.write("templates/_colophon.html", "Edited")
         eventually(lambda: preview.builds() == 2)
         assert workers.pools() == 4  # One looked for damage, and one rendered.

@@ -129,7 +129,7 @@ class Update:
             for units in batched(manifest.due(name), RECORDS_PER_BATCH if family.per_record else 1)
         )
         progress.stage("Rendering", manifest.count_due())
-        for [batch] in in_parallel(partial(self._render_units, trees[0]), tasks, jobs):
+        for [batch] in in_parallel(partial(_render_units, self._families, trees[0]), tasks, jobs):
             self._record(batch)
             progress.advance(len(batch))
         for name, family in sorted(self._site_wide_families(), key=lambda f: f[1].goes_in_last):
@@ -172,11 +172,6 @@ class Update:
         self._manifest.drop(name, due | gone)
         self._manifest.make_due(name, sorted(due - gone))
 
-    def _render_units(self, tree: Staging, units: list[Unit]) -> list[Staged]:
-        """Render a batch of units into a staging tree. Workers run this."""
-        renderings = [self._families[unit.family].render(unit.name) for unit in units]
-        return list(map(tree.stage, units, _interleaved(renderings)))
-
     def _record(self, batch: list[Staged]) -> None:
         self._manifest.record(staged.written for staged in batch)
         self.files_changed += sum(staged.changed for staged in batch)
@@ -184,6 +179,12 @@ class Update:
     def _site_wide_families(self) -> list[tuple[str, Family]]:
         """Return the families that do not have a unit for each record, with their names."""
         return [(name, family) for name, family in self._families.items() if not family.per_record]
+
+
+def _render_units(families: dict[str, Family], tree: Staging, units: list[Unit]) -> list[Staged]:
+    """Render a batch of units into a staging tree. Workers run this."""
+    renderings = [families[unit.family].render(unit.name) for unit in units]
+    return list(map(tree.stage, units, _interleaved(renderings)))
 
 
 def _slowest_first(named: tuple[str, Family]) -> tuple[bool, bool]:

@@ -201,7 +201,7 @@ def _write(
 ) -> None:
     """Render and commit what has changed, and add the outcome to the report."""
     jobs = options.jobs or core_count() if report.records >= FEW_RECORDS else 1
-    with closing(site), open_manifest(config.cache) as manifest:
+    with closing(site.catalog), open_manifest(config.cache) as manifest:
         damaged = damaged_units(manifest, output, by_content=options.check_contents, jobs=jobs)
         report.files_written, report.files_removed = update_site(
             site, manifest, output, damaged, jobs=jobs, progress=progress

@@ -21,7 +21,6 @@ from ..preview.server import PreviewServer, PreviewState
 from ..preview.watch import Watched, edits
 from ..site.theme import STATIC, TEMPLATES
 from ..system.progress import Progress
-from ..system.workers import in_new_process
 from .build import Options, build_site
 
 PROBLEMS_SHOWN = 20
@@ -42,6 +41,7 @@ def serve(
     """
     config = load()
     require_content(config)
+    is_built = threading.Event()
 
     def watched() -> Watched:
         folders = [config.content, config.project / TEMPLATES, config.project / STATIC]
@@ -50,7 +50,8 @@ def serve(
     with TemporaryDirectory(prefix="pith-mirror-preview-") as name:
         scratch = Path(name).resolve()
         with _listen(host, port, scratch / "site") as server:
-            server_thread = threading.Thread(target=server.serve_forever, daemon=True)
+            # Started at once, since it keeps a build from forking beside the watcher's own threads.
+            threading.Thread(target=_answer, args=(server, is_built), daemon=True).start()
             progress.say("Preparing the preview. _site is not touched.")
             if not server.address.is_loopback:
                 where = "any of its addresses" if server.address.is_unspecified else server.host
@@ -66,8 +67,7 @@ def serve(
                         cache=scratch / "cache",
                         base_url=server.origin + base_path,
                     )
-                    # A process of its own, since forking is not safe beside the server's threads.
-                    report = in_new_process(_build, local)
+                    report = build_site(local, Options(keep_going=True, preview=True), Progress())
                     summary, problems = _summary(report), problems_of(report)
                 except (MirrorError, OSError) as error:
                     found = problems_of(error.report) if isinstance(error, BuildError) else []
@@ -78,10 +78,9 @@ def serve(
                 server.preview = PreviewState(base_path, os.urandom(8).hex(), problems)
                 for line in (*problems, summary):
                     progress.say(line)
-                if not server_thread.is_alive() or base_path != old_base_path:
+                if not is_built.is_set() or base_path != old_base_path:
                     progress.say(f"Serving {server.origin}{base_path} (Ctrl-C to stop)")
-                if not server_thread.is_alive():
-                    server_thread.start()
+                is_built.set()
 
 
 def _settings_files(project: Path) -> list[Path]:
@@ -107,8 +106,9 @@ def _listen(host: str, port: int, site: Path) -> PreviewServer:
         raise MirrorError(f"Port {port} {cause}. Choose another with --port.") from None
 
 
-def _build(config: Config) -> BuildReport:
-    return build_site(config, Options(keep_going=True, preview=True), Progress())
+def _answer(server: PreviewServer, is_built: threading.Event) -> None:
+    is_built.wait()
+    server.serve_forever()
 
 
 def _summary(report: BuildReport) -> str:

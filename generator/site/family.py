@@ -39,6 +39,10 @@ class Family(ABC):
     def __init__(self, site: SiteInputs) -> None:
         self.site = site
 
+    def __reduce__(self) -> tuple[type["Family"], tuple[SiteInputs]]:
+        """Have a worker make the family anew, since what it has cached may not be picklable."""
+        return type(self), (self.site,)
+
     def depends_on(self) -> object:
         """Return all that the files depend on, apart from the catalog.
 

@@ -1,8 +1,7 @@
 """The inputs from which every family renders its files."""
 
-import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -64,14 +63,14 @@ class SiteInputs:
     totals: Totals
     search: bool
     open_catalog: Callable[[], Catalog]
-    _catalogs: dict[int, Catalog] = field(default_factory=dict)
 
-    @property
+    def __getstate__(self) -> dict[str, object]:
+        """Have a worker open its own catalog, and compile its own templates."""
+        return {name: v for name, v in vars(self).items() if name not in ("catalog", "templates")}
+
+    @cached_property
     def catalog(self) -> Catalog:
-        # A connection must not cross a fork, so each process opens its own.
-        if (process := os.getpid()) not in self._catalogs:
-            self._catalogs[process] = self.open_catalog()
-        return self._catalogs[process]
+        return self.open_catalog()
 
     @property
     def signed_note(self) -> bytes:
@@ -113,7 +112,3 @@ class SiteInputs:
     def appearance(self) -> bytes:
         """A checksum of what every page depends on: the templates and the values of `site`."""
         return checksum((self.theme.templates_checksum, self.values))
-
-    def close(self) -> None:
-        for catalog in self._catalogs.values():
-            catalog.close()

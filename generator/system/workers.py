@@ -1,27 +1,35 @@
-"""Running a function over a stream of tasks on all cores, in bounded memory."""
+"""Running a function over a stream of tasks on all cores, in bounded memory.
 
-import _thread
+A worker reads a pickled function and then batches from one pipe, and writes results to another.
+The pools of `multiprocessing` would run the caller's script again wherever they cannot fork.
+"""
+
 import gc
 import os
+import pickle
 import signal
+import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
-from typing import Any, TypeVar
+from queue import SimpleQueue
+from typing import IO, Any, NoReturn, TypeVar, cast
 
 from ..errors import MirrorError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+# The pipe to a worker, and the one from it.
+Pipes = tuple[IO[bytes], IO[bytes]]
 
-# Windows cannot fork. On macOS, the system's own libraries may run threads that Python does not
-# see, so Python calls forking unsafe there. Both use one core.
-CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
-
-# In a worker, the function to call on each task.
-_function: Callable[[Any], Any]
+# Fewer are done before a new Python has imported what it needs. A fork has that already.
+BATCHES_WORTH_A_START = 16
+_PROGRAM = f"""import sys; sys.path[:] = sys.argv[1:]
+from {__name__} import _work; _work(sys.stdin.buffer, sys.stdout.buffer)"""
 
 
 def core_count() -> int:
@@ -49,102 +57,116 @@ def in_parallel(
     Batches come back as they finish, or with `ordered` in the order given. Only a few are under
     way at a time, so with `ordered` one that is far slower than the rest leaves cores idle.
     """
-    remaining = iter(batches)
-    first = list(islice(remaining, 2))
-    # Forked workers need no __main__ guard, but would inherit any lock that another thread holds.
-    can_fork = CAN_FORK and threading.active_count() == 1
-    if jobs > 1 and len(first) > 1 and can_fork:
-        return _in_processes(function, chain(first, remaining), jobs, "fork", ordered)
-    return ([function(task) for task in batch] for batch in chain(first, remaining))
-
-
-def in_new_process(function: Callable[[Task], Result], task: Task) -> Result:
-    """Call `function` on one task in a newly started process, and return its result.
-
-    A process with threads cannot fork workers safely, but the new process can. Where no process
-    can, the function is called in this one.
-    """
-    if not CAN_FORK:
-        return function(task)
-    [[result]] = _in_processes(function, iter([[task]]), 1, "spawn")
-    return result
-
-
-def _in_processes(
-    function: Callable[[Task], Result],
-    batches: Iterator[list[Task]],
-    jobs: int,
-    start: str,
-    ordered: bool = False,
-) -> Iterator[list[Result]]:
-    """Run the batches in a pool of `jobs` processes, with at most three for each under way.
-
-    `start` is multiprocessing's start method. Any error, Ctrl-C included, kills the workers.
-    """
-    import multiprocessing
-    from concurrent.futures import FIRST_COMPLETED, Future, wait
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(start), _start_worker, (function,))
-    others = set(multiprocessing.active_children())
-    pending: list[Future[list[Result]]] = []
-    try:
+    # A fork would inherit any lock that another thread holds, and macOS has threads of its own.
+    can_fork = sys.platform != "darwin" and hasattr(os, "fork") and threading.active_count() == 1
+    start, fewest = (_forked, 2) if can_fork else (_new_python, BATCHES_WORTH_A_START)
+    first = list(islice(remaining := iter(batches), max(fewest, jobs)))
+    remaining = chain(first, remaining)
+    if jobs < 2 or len(first) < fewest:
+        yield from ([function(task) for task in batch] for batch in remaining)
+        return
+    idle, pending = SimpleQueue[Pipes](), list[Future[list[Result]]]()
+    with ThreadPoolExecutor(jobs) as threads, ExitStack() as workers:
+        for pipes in [workers.enter_context(start()) for _ in first[:jobs]]:
+            _send(pipes[0], function)
+            idle.put(pipes)
         while True:
-            for batch in islice(batches, 3 * jobs - len(pending)):
-                with _ctrl_c_blocked():
-                    pending.append(pool.submit(_run_batch, batch))
+            for batch in islice(remaining, 3 * jobs - len(pending)):
+                pending.append(threads.submit(_ask, idle, batch))
             if not pending:
                 return
-            awaited = pending[:1] if ordered else pending
-            done = wait(awaited, return_when=FIRST_COMPLETED).done
+            done = wait(pending[:1] if ordered else pending, return_when=FIRST_COMPLETED).done
             pending = [future for future in pending if future not in done]
             yield from (future.result() for future in done)
-    except BrokenProcessPool:
-        raise MirrorError("A worker process died, perhaps for lack of memory. Try again.") from None
-    except BaseException:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def _ctrl_c_blocked() -> Iterator[None]:
-    """Delay Ctrl-C during the block, so that a worker started in it never receives one.
-
-    The parent handles Ctrl-C, and stops the workers.
-    """
-    if sys.platform == "win32":  # It has no signal mask, and starts no worker.
-        yield
-    else:
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+def _new_python() -> Iterator[Pipes]:
+    """Start a worker in a new Python, out of Ctrl-C's reach, and kill it afterwards."""
+    with subprocess.Popen(
+        [sys.executable, f"-Xutf8={sys.flags.utf8_mode}", "-Pc", _PROGRAM, *sys.path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    ) as worker:
         try:
-            yield
+            yield cast(Pipes, (worker.stdin, worker.stdout))
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+            worker.kill()
 
 
-def _start_worker(function: Callable[[Any], Any]) -> None:
-    """Prepare a new worker process to call `function`."""
-    global _function
-    _function = function
-    # Parsed JSON has no cycles, so searching it for them every 700 objects is wasted.
-    gc.freeze()
-    gc.set_threshold(50_000)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Not a `threading` thread: it holds no lock, and must not keep this worker from forking.
-    _thread.start_new_thread(_die_with_parent, ())
+@contextmanager
+def _forked() -> Iterator[Pipes]:
+    """Start a worker as a copy of this process, out of Ctrl-C's reach, and kill it afterwards."""
+    if sys.platform == "win32":
+        raise NotImplementedError
+    (batch_in, batch_out), (result_in, result_out) = os.pipe(), os.pipe()
+    with open(batch_out, "wb") as to_worker, open(result_in, "rb") as from_worker:
+        with open(batch_in, "rb") as batches, open(result_out, "wb") as results:
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            try:
+                if not (worker := os.fork()):
+                    to_worker.close()
+                    _work(batches, results)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        try:
+            yield to_worker, from_worker
+        finally:
+            with suppress(OSError):  # A program that ignores SIGCHLD has no child to wait for.
+                os.kill(worker, signal.SIGKILL)
+                os.waitpid(worker, 0)
 
 
-def _die_with_parent() -> None:
-    """Wait until the parent process ends, and then end this worker."""
-    import multiprocessing
+def _ask(idle: SimpleQueue[Pipes], batch: list[Any]) -> list[Any]:
+    """Hand a batch to an idle worker, and return its results or raise its error."""
+    to_worker, from_worker = pipes = idle.get()
+    try:
+        _send(to_worker, batch)
+        answer: list[Any] | Exception = pickle.load(from_worker)
+    except (EOFError, pickle.UnpicklingError):
+        raise MirrorError("A worker process died, perhaps for lack of memory. Try again.") from None
+    finally:
+        idle.put(pipes)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+
+def _send(pipe: IO[bytes], value: object) -> None:
+    """Write a value to a pipe. If its reader has died, close it and let the next read tell."""
+    data = pickle.dumps(value)
+    try:
+        pipe.write(data)
+        pipe.flush()
+    except (OSError, ValueError):
+        with suppress(OSError):
+            pipe.close()
 
 
-def _run_batch(batch: list[Any]) -> list[Any]:
-    return [_function(task) for task in batch]
+def _work(batches: IO[bytes], results: IO[bytes]) -> NoReturn:
+    """Be a worker until the pipe of batches closes, as it does when the parent is killed."""
+    received = SimpleQueue[list[Any]]()
+
+    def listen() -> None:
+        try:
+            while True:
+                received.put(pickle.load(batches))
+        finally:
+            os._exit(1)
+
+    try:
+        function = pickle.load(batches)
+        threading.Thread(target=listen).start()
+        # Parsed JSON has no cycles, so searching it for them every 700 objects is wasted.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        while True:
+            try:
+                _send(results, [function(task) for task in received.get()])
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                _send(results, error)
+    finally:
+        os._exit(1)  # A fork must not return into its parent's code, or close its databases.

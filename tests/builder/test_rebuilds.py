@@ -327,7 +327,7 @@ def crossed(monkeypatch):
         (scan, "JOURNAL_REVISIONS", JOURNAL_REVISIONS),
     ):
         monkeypatch.setattr(module, name, value)
-    counts, changes_since, in_processes = Counter(), Catalog.changes_since, workers._in_processes
+    counts, changes_since, forked = Counter(), Catalog.changes_since, workers._forked
 
     def counting_changes(catalog, since):
         found, now = changes_since(catalog, since), catalog.revision
@@ -335,12 +335,12 @@ def crossed(monkeypatch):
             counts["journal" if now.number - since.number > JOURNAL_REVISIONS else "changes"] += 1
         return found
 
-    def counting_forks(*arguments):
+    def counting_forks():
         counts["jobs"] += 1
-        return in_processes(*arguments)
+        return forked()
 
     monkeypatch.setattr(Catalog, "changes_since", counting_changes)
-    monkeypatch.setattr(workers, "_in_processes", counting_forks)
+    monkeypatch.setattr(workers, "_forked", counting_forks)
     return counts
 
 
