@@ -21,13 +21,7 @@ from . import metadata, separate_events
 from .denylist import Denylist
 from .listings import listings_of, time_number
 from .queries import Catalog, Choice, choice_among
-from .schema import (
-    RecordStamp,
-    StoredFile,
-    decode_record_stamp,
-    decode_stored,
-    decode_text,
-)
+from .schema import RecordStamp, StoredFile, decode_record_stamp, decode_stored, decode_text
 
 
 class _Paper(NamedTuple):
@@ -109,10 +103,8 @@ class ChoosingCatalog(Catalog):
                 winner, _ = choices[suffix] = choice_among(files)
                 remarks = [("warning", winner.path, warning) for warning in winner.warnings]
             self.db.executemany(remark, [(arxiv_id, suffix, *row) for row in remarks])
-        winners, events = (
-            [choice.winner for choice in choices.values()],
-            self.allowed_events(arxiv_id),
-        )
+        winners = [choice.winner for choice in choices.values()]
+        events = self.allowed_events(arxiv_id)
         versions = {winner.edition.identity.version for winner in winners}
         paper = _Paper(versions, events, self.findings_in(winners, events))
         return {suffix: self._insert_record(choice, paper) for suffix, choice in choices.items()}
@@ -129,7 +121,7 @@ class ChoosingCatalog(Catalog):
         answers_for = {
             finding.severity
             for finding in standing(shared.findings)
-            if not finding.version or finding.listed_under(shared.versions) == paper.version
+            if finding.is_listed_under(paper.version, shared.versions)
         }
         key = findings_key(paper.arxiv_id, events)
         listed = (

@@ -26,12 +26,7 @@ from . import metadata, separate_events
 from .choosing import ChoosingCatalog
 from .denylist import Denylist, read_denylist
 from .file_rows import FileRows, examine_to_rows, rows_of_accepted, rows_of_integrity_file
-from .schema import (
-    CATALOG_NAME,
-    SCHEMA,
-    StoredFile,
-    decode_stored,
-)
+from .schema import CATALOG_NAME, SCHEMA, StoredFile, decode_stored
 
 # All the code that a verdict or a row of the catalog's database depends on.
 VERIFYING_CODE = ("protocol", "format", "content", "catalog", "limits.py", "old_data.py")

@@ -20,18 +20,17 @@ from ..content.editions import Rank
 from ..errors import ConfigError, Notice
 from ..format.row import Row
 from ..lists.files import LATEX_ENDINGS, MARKUP_ENDINGS
-from ..lists.titles import titles_differ
 from ..lists.watchlist import Reference, Watchlist
 from ..protocol.arxiv import Metadata, predicted_identity
 from ..protocol.documents import text_at
 from ..protocol.findings import Finding, Integrity, completed_detectors, listed_findings, standing
 from ..protocol.merge import Merged
 from ..remote.transport import Transport, transport_of
-from ..site.tex import Prose
 from ..site.views.rows import row_of
 from ..sync.backlog import Backlog, open_backlog
 from ..sync.fetching import fetch
 from ..sync.from_mirror import lend_catalog
+from ..sync.mistyped_ids import other_title, plain_title
 from ..sync.plan import Plan, SyncOptions, plan_check
 from ..sync.results import Failure, Outcome
 from ..sync.run import Run
@@ -41,8 +40,6 @@ from ..system.progress import Progress
 from .submissions import CheckSubmission, with_folders_opened
 
 Status = Integrity | Literal["absent", "no-identifier", "failed"]
-
-TITLE_CHARACTERS = 500
 
 
 class CheckFinding(NamedTuple):
@@ -243,7 +240,7 @@ def _entry(reference: Reference, run: Run) -> CheckEntry:
         "failed" if reference.is_unreadable else "no-identifier",
         file=reference.file,
         line=reference.line,
-        cited_title=Prose(reference.title[:TITLE_CHARACTERS]).text or None,
+        cited_title=plain_title(reference.title) or None,
         listed_in=reference.listed_in,
     )
     if not (identifier := reference.identifier):
@@ -271,13 +268,11 @@ def _newness(record: Record) -> tuple[int, Rank]:
 def _with_record(entry: CheckEntry, record: Record, run: Run) -> CheckEntry:
     """Fill in the entry for a record that came."""
     catalog, row = run.catalog, row_of(record)
-    # Authors rename a paper between versions, and an entry may have any of its titles.
-    titles = [Prose(version.text.title).text for version in catalog.versions(row.arxiv_id)]
     return entry._replace(
         status=row.integrity,
         record=row,
         corrections=_corrections(catalog.merged(catalog.choice(row.id).winner)),
-        title_differs=all(titles_differ(entry.cited_title or "", title) for title in titles),
+        title_differs=bool(other_title(catalog, row.arxiv_id, entry.cited_title or "")),
     )
 
 

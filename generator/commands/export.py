@@ -204,7 +204,7 @@ def _findings_ever_shown(catalog: Catalog, choice: Choice, completed: list[str])
     paper = choice.winner.edition.identity
     if shown := catalog.findings(paper.arxiv_id):
         held = {record.identity.version for record in catalog.versions(paper.arxiv_id)}
-        shown = [f for f in shown if not f.version or f.listed_under(held) == paper.version]
+        shown = [f for f in shown if f.is_listed_under(paper.version, held)]
     for older in choice.evidence:
         # As all count as standing here, each one that `shown` lacks makes a change.
         had = [finding._replace(withdrawn=False) for finding in catalog.findings_in([older], [])]

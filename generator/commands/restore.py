@@ -222,7 +222,7 @@ def _begin_log(history: History, log: _PublishedLog) -> None:
     note, key = published.note, log.key
     # A later checkpoint stays, as does one of the same entries under a new key.
     with suppress(ValueError):
-        own = files.read_checkpoint(content)
+        own = files.read_note(content / files.FOLDER / files.CHECKPOINT)
         if own and (own.size > published.size or own.root == published.root):
             for known in (log.key, usable_verifier(content)):
                 if known and known.has_signed(own):

@@ -51,6 +51,13 @@ def finding_line(
     return f"{label}: {shortened(note) or 'Pith gives no note.'}{where}"
 
 
+def correction_line(payload: Any) -> str:
+    """Return a correction as one line, with the names of its fields if it has several."""
+    named = fields(payload)
+    texts = (text if len(named) == 1 else f"{name}: {text}" for name, text in named)
+    return f"Correction: {shortened('; '.join(texts))}"
+
+
 def shortened(text: str) -> str:
     """Return one of Pith's texts on one line, cut to a length that suits a message."""
     text = " ".join(text.split())

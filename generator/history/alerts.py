@@ -8,7 +8,7 @@ from ..catalog.scan import OpenCatalog
 from ..catalog.separate_events import papers_with_events
 from ..config.project import Config
 from ..format.log.entries import KEYS_PER_ENTRY, LogEntry, describe, phrases_for
-from ..format.wording import fields, finding_line, shortened
+from ..format.wording import correction_line, finding_line
 from ..old_data import changes_of_old_entry, corrections_of_old_entry
 from ..protocol.events import Event
 from ..protocol.findings import (
@@ -41,7 +41,8 @@ class Alert(NamedTuple):
     @property
     def texts(self) -> list[str]:
         """A line for each finding and correction, the gravest first."""
-        texts = [*map(change_text, self.changes), *map(_correction_text, self.corrections)]
+        payloads = (event.body.get("payload") for event in self.corrections)
+        texts = [*map(change_text, self.changes), *map(correction_line, payloads)]
         is_cut = self.entry and len(self.entry.about or ()) >= KEYS_PER_ENTRY
         return [*texts, "The paper's page may have more."] if is_cut else texts
 
@@ -154,10 +155,3 @@ def change_text(change: FindingChange) -> str:
     label = "Finding" if kind == "finding-added" else "Former finding"
     label += f" ({finding.severity[:20]})" if finding.severity else ""
     return finding_line(label, finding.version, finding.ref_index, finding.note, finding.excerpt)
-
-
-def _correction_text(event: Event) -> str:
-    """Return a correction as text, with the names of its fields if it has several."""
-    named = fields(event.body.get("payload"))
-    texts = (text if len(named) == 1 else f"{name}: {text}" for name, text in named)
-    return f"Correction: {shortened('; '.join(texts))}"

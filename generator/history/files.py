@@ -68,11 +68,9 @@ def fits_a_line(leaf: bytes) -> bool:
     return leaf == _leaf(leaf) and b"\n" not in leaf
 
 
-def read_checkpoint(content: Path) -> Checkpoint | None:
-    """Return the log's checkpoint, or None if it has none. Raise ValueError if it is damaged."""
-    if not (path := content / FOLDER / CHECKPOINT).exists():
-        return None
-    return parse_saved_note(read_limited(path))
+def read_note(path: Path) -> Checkpoint | None:
+    """Return a saved checkpoint, or None if there is no file. Raise ValueError if it is damaged."""
+    return parse_saved_note(read_limited(path)) if path.exists() else None
 
 
 def read_saved_checkpoint(path: Path) -> Checkpoint:

@@ -81,7 +81,7 @@ def generate_key(path: Path, origin: str, config: Config) -> LogKey:
     except ValueError as error:
         raise ConfigError(
             f"The origin {origin!r} is not usable: {error}. "
-            "Use the log's own address with no scheme, such as example.org/lab/mirror/log."
+            "Use a name with no scheme, such as example.org/our-mirror."
         ) from None
     _require_outside(path, config)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..config.project import Config, Partner
-from ..format.log.notes import Checkpoint, parse_saved_note
+from ..format.log.notes import Checkpoint
 from ..format.log.tiles import origin_hash
 from ..protocol.documents import instant
 from ..system.files import display_path, read_limited, write_atomically
+from .files import read_note
 
 CHECKPOINT, CONFLICT, FIRST_SEEN = "checkpoint", "conflict", "first-seen"
 WAY_TO_MEND = (
@@ -33,11 +34,6 @@ def folder_of(config: Config, partner: Partner) -> Path:
 
 def origin_folder(content: Path, origin: str) -> Path:
     return content / "partners" / origin_hash(origin)
-
-
-def read_note(path: Path) -> Checkpoint | None:
-    """Return a saved checkpoint, or None if there is no file. Raise ValueError if it is damaged."""
-    return parse_saved_note(read_limited(path)) if path.exists() else None
 
 
 def read_witnessed(config: Config, partner: Partner) -> Witnessed:

@@ -16,12 +16,7 @@ from ..content.files import log_files
 from ..errors import Notice
 from ..format.findings_file import FindingsKey
 from ..format.log import tiles
-from ..format.log.entries import (
-    EDITIONS_PER_ENTRY,
-    HASH_DIGITS,
-    LogEntry,
-    decode_entry,
-)
+from ..format.log.entries import EDITIONS_PER_ENTRY, HASH_DIGITS, LogEntry, decode_entry
 from ..format.log.notes import Checkpoint
 from ..format.log.tiles import WIDTH, Tile
 from ..old_data import logged_evidence
@@ -384,7 +379,7 @@ class _Refresh(History):
         """Read the checkpoint, and check that the log extends it."""
         content = self.catalog.folder
         try:
-            checkpoint = files.read_checkpoint(content)
+            checkpoint = files.read_note(content / files.FOLDER / files.CHECKPOINT)
         except ValueError as error:
             return Signing(problem=f"this is not a checkpoint: {error}")
         if checkpoint is None:

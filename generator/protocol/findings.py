@@ -84,6 +84,10 @@ class Finding(NamedTuple):
         """Return the held version that answers for it: its own, or else the latest."""
         return self.version if self.version and self.version in held else max(held)
 
+    def is_listed_under(self, version: int, held: Collection[int]) -> bool:
+        """Tell whether a held version answers for it. All do for one that names no version."""
+        return not self.version or self.listed_under(held) == version
+
 
 class FindingChange(NamedTuple):
     """A finding that came, was withdrawn, or is no longer listed."""

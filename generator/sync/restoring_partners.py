@@ -12,14 +12,8 @@ from ..config.project import Config
 from ..format import routes
 from ..format.log.notes import Checkpoint, VerifierKey, parse_saved_note
 from ..format.log.tiles import WITNESS, origin_hash
-from ..history.partners import (
-    CHECKPOINT,
-    CONFLICT,
-    FIRST_SEEN,
-    origin_folder,
-    read_note,
-    write_witnessed,
-)
+from ..history.files import read_note
+from ..history.partners import CHECKPOINT, CONFLICT, FIRST_SEEN, origin_folder, write_witnessed
 from ..remote.errors import HostDownError, MissingError, SourceError
 from ..remote.log import LOG_FILE_BYTES
 from ..remote.reader import Reader

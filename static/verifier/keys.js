@@ -2,12 +2,10 @@
 import { fromHex, Rejection, sha256 } from "./canonical.js";
 import { at, isText, textAt } from "./documents.js";
 
-/** This browser cannot check signatures. */
-export class Unsupported extends Error {}
-
+/** Import the pinned keys. Throws if this browser cannot check signatures. */
 export async function importKeys(hexKeys) {
   if (!globalThis.crypto?.subtle) {
-    throw new Unsupported("Browsers offer cryptography only on pages served over HTTPS.");
+    throw new Error("Browsers offer cryptography only on pages served over HTTPS.");
   }
   try {
     return await Promise.all(hexKeys.map(fromHex).map(async (raw) => ({
@@ -15,7 +13,7 @@ export async function importKeys(hexKeys) {
       key: await crypto.subtle.importKey("raw", raw, "Ed25519", false, ["verify"]),
     })));
   } catch {
-    throw new Unsupported("This browser cannot check Ed25519 signatures. Try a newer one.");
+    throw new Error("This browser cannot check Ed25519 signatures. Try a newer one.");
   }
 }
 

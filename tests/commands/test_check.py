@@ -98,7 +98,7 @@ def test_the_report_leads_with_what_is_flagged(mirror, upstream, check):
         f"  arXiv:2401.00003v1  https://pith.science/pith/{FLAGGED.suffix}\n"
         "  refs.bib:3\n"
     )
-    assert "corrected: Paper 4\n  Correction: statement: A sign was wrong.\n" in result.stdout
+    assert "corrected: Paper 4\n  Correction: A sign was wrong.\n" in result.stdout
     assert result.stdout.endswith(
         "Pith has a record or a finding for 7 of 9 entries:\n"
         "     3 flagged or corrected: corrected, flagged, again\n"

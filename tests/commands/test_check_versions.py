@@ -90,7 +90,7 @@ def test_fail_on_any_counts_later_versions_or_with_no_version_all(mirror, upstre
 def test_the_report_does_not_call_such_an_entry_clean_or_absent(mirror, upstream):
     upstream.add(*DOCUMENTS)
     printed = mirror.run("check", "2401.00002v1", "2401.00003v1", "--from", upstream.content).stdout
-    assert "  In version 2:\n    Correction: statement: A sign was wrong.\n" in printed
+    assert "  In version 2:\n    Correction: A sign was wrong.\n" in printed
     assert "2401.00003v1: no source has the record of v1" in printed
     assert printed.endswith(
         "for 2 of 2 entries:\n"

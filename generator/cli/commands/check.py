@@ -6,16 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...commands.check import (
-    CheckEntry,
-    CheckFinding,
-    OtherVersion,
-    check_papers,
-    is_manuscript,
-)
+from ...commands.check import CheckEntry, CheckFinding, OtherVersion, check_papers, is_manuscript
 from ...commands.submissions import CheckSubmission
 from ...format import routes
-from ...format.wording import fields, finding_line
+from ...format.wording import correction_line, finding_line
 from ..arguments import add_shared, config_of, repeatable
 from ..failures import print_failures
 from ..terminal import Terminal
@@ -242,8 +236,7 @@ def _statement_lines(about: CheckEntry | OtherVersion) -> Iterator[str]:
     for finding in about.findings:
         yield _finding_line("Finding", finding)
     for payload in about.corrections:
-        said = "; ".join(f"{name}: {text}" for name, text in fields(payload))
-        yield f"  Correction: {' '.join(said.split())}"
+        yield f"  {correction_line(payload)}"
 
 
 def _finding_line(label: str, finding: CheckFinding) -> str:
