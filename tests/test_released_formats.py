@@ -159,3 +159,40 @@ def test_its_site_is_still_audited_synced_from_and_restored(with_separate_findin
     for name in ("synced", "history"):
         restored, stored = tree(mirror.content / name), tree(RELEASED / "1.3/content" / name)
         assert all(restored[path] == stored[path] for path in stored if ".json" in path)
+
+
+@pytest.fixture
+def with_a_takedown(mirror):
+    """The project of 1.4. Its source has dropped one paper, and has only a finding of another."""
+    shutil.copytree(RELEASED / "1.4/content", mirror.content, dirs_exist_ok=True)
+    shutil.copy(RELEASED / "1.4/test-only-private-key", mirror.folder / "log.key")
+    mirror.configure(f'base_url = "{BASE_URL}"\nhistory.key = "log.key"\nsync.sources = ["peer"]')
+    shutil.copytree(RELEASED / "1.4/content/synced", mirror.folder / "peer")
+    shutil.rmtree(mirror.folder / "peer" / PAPERS[3].suffix[:2])
+    return mirror
+
+
+def test_its_takedown_holds_and_nothing_that_it_told_is_told_again(with_a_takedown):
+    mirror, content = with_a_takedown, tree(RELEASED / "1.4/content")
+    assert mirror.run("sync").stderr == ""
+    del content["history/checked"]  # A good sync renews it.
+    assert content.items() <= tree(mirror.content).items()
+    assert mirror.build()["records"] == 2
+    assert not (mirror.site / f"pith/{PAPERS[1].suffix}").exists()
+    status = mirror.report("status")
+    assert (status["log_size"], status["flagged_without_record"]) == (5, [PAPERS[2].arxiv_id])
+    changes = mirror.text("mirror/changes.xml")
+    assert [changes.count(f"Reference {number} has") for number in (7, 8)] == [1, 2]
+
+
+def test_its_site_gives_back_its_log_findings_and_takedown(with_a_takedown):
+    mirror, stored = with_a_takedown, tree(RELEASED / "1.4/content")
+    key = stored["history/verifier"].decode().strip()
+    shutil.copytree(RELEASED / "1.4/site", mirror.site)
+    assert mirror.report("audit", "_site", "--log-key", key)["log"]["size"] == 5
+    shutil.rmtree(mirror.content)
+    mirror.run("restore", "_site")
+    restored = tree(mirror.content)
+    assert restored["denylist.txt"].endswith(stored["denylist.txt"])
+    for path in ("history/000000000.jsonl", "synced/findings/2401.00001-261e3969be1eaeb2.json"):
+        assert restored[path] == stored[path]

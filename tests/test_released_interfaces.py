@@ -49,7 +49,7 @@ def test_its_settings_still_build(mirror, release):
 
 
 def test_every_command_and_flag_is_still_there(mirror):
-    for command, flags in released_json("1.3", "flags.json").items():
+    for command, flags in released_json(RELEASES[-1], "flags.json").items():
         offered = re.findall(r"--[a-z-]+", mirror.run(command, "--help").stdout)
         assert set(flags.split()) <= set(offered), command
 

@@ -5,7 +5,7 @@ import json
 from .project import REPOSITORY
 
 RELEASED = REPOSITORY / "tests/released"
-RELEASES = "1.0", "1.1", "1.2", "1.3"
+RELEASES = "1.0", "1.1", "1.2", "1.3", "1.4"
 
 
 def released_json(release, name):
