@@ -76,8 +76,8 @@ def open_catalog(
         catalog.apply_denylist(denylist)
         if reread:
             catalog.forget_stamps_of_changed_files(progress)
-        catalog.verify_new_files(jobs or core_count(), progress)
         catalog.read_metadata()
+        catalog.verify_new_files(jobs or core_count(), progress)
         catalog.choose_again()
         yield catalog
         catalog.choose_again()
@@ -151,6 +151,10 @@ class OpenCatalog(ChoosingCatalog):
             examine = partial(examine_to_rows, os.fsencode(self.folder), self.keyring)
             for batch in in_parallel(examine, batched(db.execute("SELECT * FROM new"), 64), jobs):
                 self._insert(batch)
+                # This overlaps the workers' time. With an older catalog, a record whose file is
+                # yet to be verified again would count as removed.
+                if not known:
+                    self.choose_again()
                 progress.advance(len(batch))
 
     def read_metadata(self) -> None:
