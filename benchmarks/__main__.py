@@ -18,6 +18,7 @@ Runs = dict[str, list[Run]]
 # The time of one run, as a share of another's.
 TARGETS = {
     ("cold", "hugo"): 0.65,
+    ("cold, without fork", "cold"): 1.1,
     ("nothing changed", "hugo"): 0.03,
     ("one added", "hugo"): 0.06,
     ("first sync", "cold"): 2,
@@ -25,6 +26,8 @@ TARGETS = {
     ("status", "cold"): 0.35,
     ("export", "cold"): 0.5,
 }
+# A cold build's share of Hugo's time, where three texts in five hold TeX.
+REAL_TEXT_TARGET = 0.75
 MOST_MEGABYTES = 150
 
 
@@ -34,7 +37,7 @@ def main() -> int:
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--large", type=int, default=100_000, help="0 leaves the large run out")
-    parser.add_argument("--texts", type=Path, help="JSON Lines, each with a title and an abstract")
+    parser.add_argument("--texts", type=Path, help="real titles and abstracts, as JSON Lines")
     options = parser.parse_args()
     if not (hugo := shutil.which("hugo")):
         raise SystemExit("Hugo is missing. `make bench` installs it with micromamba.")
@@ -43,10 +46,12 @@ def main() -> int:
     # As an installer would, whatever PYTHONDONTWRITEBYTECODE says.
     compileall.compile_dir(Path(__file__).parent.parent / "generator", quiet=1)
 
-    records, rounds = options.records, options.rounds
+    records, rounds, texts = options.records, options.rounds, options.texts
     with TemporaryDirectory(prefix="pith-mirror-bench-") as scratch:
         small = measure(Path(scratch, "small"), records, rounds, hugo)
-        real = measure_real_text(Path(scratch, "real"), records, rounds, hugo, options.texts)
+        real = (
+            measure_real_text(Path(scratch, "real"), records, rounds, hugo, texts) if texts else {}
+        )
         large = measure(Path(scratch, "large"), options.large, 1, None) if options.large else {}
         print("\nTargets")
         met = [
@@ -56,7 +61,11 @@ def main() -> int:
         ours = (runs[name] for runs in (small, real, large) for name in runs if name != "hugo")
         peak = max(result.megabytes for results in ours for result in results)
         met.append(meets("peak memory, MB", peak, MOST_MEGABYTES))
-        print(f"With real text, cold / hugo: {paired_ratio(real['cold'], real['hugo']):.3f}")
+        if real:
+            ratio = paired_ratio(real["cold"], real["hugo"])
+            met.append(meets("cold / hugo, with real text", ratio, REAL_TEXT_TARGET))
+        else:
+            print("Real text was not measured, since --texts names no file.")
         if large:
             growth = seconds(large["cold"]) / seconds(small["cold"]) * records / options.large
             print(f"Time for each record, large / small: {growth:.3f}")
@@ -66,7 +75,7 @@ def main() -> int:
 
 def measure(project: Path, records: int, rounds: int, hugo: str | None) -> Runs:
     """Time builds and commands, and measure searches, on a project of generated records."""
-    make_project(project, records, trees=2 * rounds + 1)
+    make_project(project, records, trees=3 * rounds + 1)
     builds = time_builds(project, records, rounds, hugo)
     report(f"{records:,} records", builds)
     measure_searches(project / "site-0", records)
@@ -76,11 +85,9 @@ def measure(project: Path, records: int, rounds: int, hugo: str | None) -> Runs:
     return builds | commands
 
 
-def measure_real_text(
-    project: Path, records: int, rounds: int, hugo: str, texts: Path | None
-) -> Runs:
+def measure_real_text(project: Path, records: int, rounds: int, hugo: str, texts: Path) -> Runs:
     """Time builds of a project with real text, arXiv's metadata and a signed history."""
-    make_project(project, records, trees=2 * rounds, texts=read_texts(texts))
+    make_project(project, records, trees=3 * rounds, texts=read_texts(texts))
     sign_history(project)
     run([MIRROR, "history", "seal"], project)
     builds = time_builds(project, records, rounds, hugo)

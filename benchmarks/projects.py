@@ -1,7 +1,6 @@
 """The projects that are measured: one of generated words, and one with real text."""
 
 import json
-import random
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -9,8 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.support.arxiv import snapshot_line
-from tests.support.corpus import FORMULAS, document, paper, write_corpus
-from tests.support.project import SAMPLES
+from tests.support.corpus import document, paper, write_corpus
 from tests.support.signer import SIGNER, encoded
 
 from .measure import MIRROR, run
@@ -48,22 +46,10 @@ def sign_history(project: Path) -> str:
     return key
 
 
-def read_texts(path: Path | None) -> Texts:
-    """Read pairs of a title and an abstract from a JSON Lines file.
-
-    With no file, use those of the sample bundles, with formulas added since they have little TeX.
-    """
-    if path:
-        with path.open(encoding="utf-8") as lines:
-            return [(item["title"], item["abstract"]) for item in map(json.loads, lines)]
-    samples = (json.loads(path.read_bytes()) for path in sorted(SAMPLES.glob("bundle-*.json")))
-    papers = [bundle["events"][1]["payload"]["graph_snapshot"]["paper"] for bundle in samples]
-    formulas = (random.Random(number).choice(FORMULAS) % number for number in range(2000))
-    return [
-        (item["title"], item["abstract_excerpt"].replace(", ", f", {formula} "))
-        for formula in formulas
-        for item in papers
-    ]
+def read_texts(path: Path) -> Texts:
+    """Read pairs of a title and an abstract from a JSON Lines file."""
+    with path.open(encoding="utf-8") as lines:
+        return [(item["title"], item["abstract"]) for item in map(json.loads, lines)]
 
 
 def _write_with_texts(texts: Texts, folder: Path, numbers: range) -> None:
