@@ -7,8 +7,10 @@ from dataclasses import replace
 
 import httpx
 import pytest
+from pith_mirror.commands.build import FEW_RECORDS
 
 from .support.cases import OTHER, PAPER
+from .support.corpus import write_corpus
 from .support.findings import integrity_file, separate
 from .support.history import add_key, corrected
 from .support.hosts import file_host
@@ -22,6 +24,13 @@ pytestmark = pytest.mark.slow
 # Its title has letters that Windows' old code page lacks.
 OLD_STYLE = Paper("hep-th/9807195", title=r"On $\tau$, Erd\H{o}s and 量子", categories=("hep-th",))
 FINDINGS = integrity_file(OLD_STYLE, separate(OLD_STYLE))
+COUNTING_WORKERS = """
+import os, sys
+from pith_mirror.system import workers
+workers.BATCHES_WORTH_A_START = 2
+if "-m" not in sys.orig_argv:
+    os.write(2, b"A worker began")
+"""
 
 
 def fill(project):
@@ -86,6 +95,19 @@ def a_removed_record_goes_offline_though_the_cache_is_lost(windows, mirror, upst
     assert "Rejected" in windows.run(mirror.folder, "build", expect=1)[1]
 
 
+def workers_give_the_bytes_of_linux(windows, mirror, upstream):
+    write_corpus(mirror.content, range(FEW_RECORDS), varied=True)
+    mirror.run("build", "--output", "linux")
+    shutil.rmtree(mirror.cache)
+    (hook := windows.home / "Lib/site-packages/sitecustomize.py").write_text(COUNTING_WORKERS)
+    try:
+        _, messages = windows.run(mirror.folder, "build", "--jobs", 2)
+    finally:
+        hook.unlink()
+    assert messages.count("A worker began") == 4  # Two scanned, and two rendered.
+    assert tree(mirror.site) == tree(mirror.folder / "linux")
+
+
 def wildcards_are_expanded_and_a_closed_pipe_is_no_error(windows, mirror, upstream):
     act_as_pith(upstream, SIGNER.bundle(), SIGNER.bundle(OLD_STYLE), FINDINGS)
     for name, paper in (("a [1].bib", PAPER), ("b.bib", OLD_STYLE)):
@@ -140,6 +162,7 @@ def test_every_command_works_on_windows(tmp_path, subtests):
         for steps in (
             an_operators_first_day,
             a_removed_record_goes_offline_though_the_cache_is_lost,
+            workers_give_the_bytes_of_linux,
             wildcards_are_expanded_and_a_closed_pipe_is_no_error,
             a_second_run_waits_until_the_first_is_killed,
             the_preview_serves_and_rebuilds,

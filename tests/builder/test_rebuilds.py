@@ -12,7 +12,6 @@ import markupsafe
 import pith_mirror
 import pytest
 from pith_mirror.builder import update
-from pith_mirror.builder.update import Update
 from pith_mirror.catalog import queries, scan
 from pith_mirror.catalog.queries import Catalog
 from pith_mirror.catalog.scan import VERIFYING_CODE
@@ -84,18 +83,18 @@ def test_a_rebuild_verifies_and_writes_only_what_changed(mirror):
 
 def test_only_the_units_that_a_change_touches_are_rendered(mirror, monkeypatch):
     rendered = []
-    real = Update._render_units
+    real = update._render_units
 
-    def recording(self, tree, units):
+    def recording(families, tree, units):
         rendered.extend(units)
-        return real(self, tree, units)
+        return real(families, tree, units)
 
     def units_of_a_build():
         rendered.clear()
         pith_mirror.build(mirror.folder, jobs=1)
         return {unit.family: [u.name for u in rendered if u[0] == unit[0]] for unit in rendered}
 
-    monkeypatch.setattr(Update, "_render_units", recording)
+    monkeypatch.setattr(update, "_render_units", recording)
     write_corpus(mirror.content, range(10))
     units_of_a_build()
     mirror.add(SIGNER.bundle())
