@@ -117,6 +117,16 @@ def test_workers_render_the_site_and_find_its_damaged_files(mirror, alone, worke
     assert tree(mirror.site) == expected
 
 
+def test_workers_check_the_pages_of_an_audit(mirror, alone, workers):
+    shutil.copytree(alone.site, mirror.site)
+    route = f"pith/{paper(7).suffix}/"
+    mirror.write(
+        f"_site/{route}index.html", alone.page(paper(7).suffix).replace("<h1", "<h1 hidden")
+    )
+    report = json.loads(workers.run(mirror, "audit", "_site", "--json", pools=1, expect=1))
+    assert (report["pages_checked"], [f["path"] for f in report["faults"]]) == (RECORDS, [route])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("workers", ["subprocess.Popen"], indirect=True)
 def test_a_preview_is_built_by_workers_although_the_server_has_threads(mirror, workers):

@@ -1,5 +1,9 @@
 """Auditing one paper: its signed files, and every file that must follow from them."""
 
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future
+
 from msgspec.structs import replace
 
 from ..content.editions import edition_of, entry_of
@@ -18,8 +22,7 @@ from ..remote.mirror import document_route
 from ..remote.reader import Reader
 from ..site.views.record import Paper
 from .faults import Cause, Fault, fault_of
-from .marks import read_page
-from .pages import PageChecker, has_our_marks
+from .pages import ServedPage
 
 _ENDPOINTS = (
     routes.bundle,
@@ -35,13 +38,18 @@ class Inspector:
     """Checks records against a mirror's index, and appends what is wrong to `faults`."""
 
     def __init__(
-        self, reader: Reader, keyring: Keyring, profile: Profile, faults: list[Fault]
+        self,
+        reader: Reader,
+        keyring: Keyring,
+        profile: Profile,
+        faults: list[Fault],
+        check_pages: Callable[[list[ServedPage]], Future[list[list[Fault] | None]]],
     ) -> None:
         self._reader = reader
         self._keyring = keyring
         self._profile = profile
         self._faults = faults
-        self._pages = PageChecker(keyring)
+        self._check_pages = check_pages
         self.newest_built_at: str | None = None
         self.marked_pages = 0
         self.unmarked_pages: list[str] = []
@@ -144,17 +152,12 @@ class Inspector:
         if suffix.encode() not in data:
             self._faults.append(Fault(route, "is not this record's page", Cause.INCOMPLETE))
             return
-        try:
-            page = read_page(data)
-        except ValueError as error:
-            self._faults.append(Fault(route, f"is not HTML: {str(error)[:200]}", Cause.ALTERED))
-            return
-        if not has_our_marks(page):
+        [faults] = await asyncio.wrap_future(self._check_pages([ServedPage(data, accepted, paper)]))
+        if faults is None:
             self.unmarked_pages.append(route)
-            return
-        self.marked_pages += 1
-        for fact, problem in self._pages.problems(page, accepted, paper):
-            self._faults.append(Fault(route, f"{fact}: {problem}", Cause.FALSE_PAGE))
+        else:
+            self.marked_pages += all(fault.likely_cause is Cause.FALSE_PAGE for fault in faults)
+            self._faults += faults
 
     async def _inspect_older(self, entry: Entry, older: OlderEdition) -> None:
         route = routes.edition(entry.id, older.bundle_sha256)

@@ -158,6 +158,9 @@ class _PageReader(HTMLParser):
 
     unknown_decl = handle_pi = handle_comment
 
+    def updatepos(self, i: int, j: int) -> int:
+        return j  # Counting lines would take an eighth of the time, and nothing reads the count.
+
     def _new_mark(self, tag: str, attributes: dict[str, str]) -> Mark | None:
         """Add a mark to the page and return it, if this element is one whose text is checked."""
         if "data-fact" in attributes:

@@ -5,7 +5,9 @@ rest of the page is not compared.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import zip_longest
+from typing import NamedTuple
 
 from ..format import routes
 from ..protocol.arxiv import Supplement
@@ -17,6 +19,7 @@ from ..site.theme import MARKS, TEMPLATES, files_in, packaged
 from ..site.views.common import Site
 from ..site.views.history import RecordHistory
 from ..site.views.record import Paper, record_view
+from .faults import Cause, Fault
 from .marks import PAGE_ATTRIBUTES, Mark, MarkedPage, read_page
 
 QUOTED_CHARACTERS = 700
@@ -30,9 +33,12 @@ _COMPARED_TAGS = (
 )
 
 
-def has_our_marks(page: MarkedPage) -> bool:
-    """Tell whether a page says that it is marked as this release marks its own."""
-    return str(MARKS) in page.tags.get("data-marks", ())
+class ServedPage(NamedTuple):
+    """A record's page as a mirror serves it, and the verified files that it must follow from."""
+
+    data: bytes
+    accepted: Accepted
+    paper: Paper
 
 
 class PageChecker:
@@ -51,13 +57,25 @@ class PageChecker:
             pages=[],
             static=(),
         )
-        self._templates = Templates(files_in(packaged(TEMPLATES)), self._site)
+
+    def faults(self, page: ServedPage) -> list[Fault] | None:
+        """Return a page's faults, or None if it is not marked as this release marks its own."""
+        route = routes.page(page.accepted.identity.suffix)
+        try:
+            served = read_page(page.data)
+        except ValueError as error:
+            return [Fault(route, f"is not HTML: {str(error)[:200]}", Cause.ALTERED)]
+        if str(MARKS) not in served.tags.get("data-marks", ()):
+            return None
+        problems = self.problems(served, page.accepted, page.paper)
+        return [Fault(route, f"{fact}: {problem}", Cause.FALSE_PAGE) for fact, problem in problems]
+
+    @cached_property
+    def _templates(self) -> Templates:
+        return Templates(files_in(packaged(TEMPLATES)), self._site)
 
     def problems(
-        self,
-        served: MarkedPage,
-        accepted: Accepted,
-        paper: Paper,
+        self, served: MarkedPage, accepted: Accepted, paper: Paper
     ) -> Iterator[tuple[str, str]]:
         """Yield the name of each mark or tag that a page gets wrong, and what is wrong with it."""
         found, suffix = _by_name(served), accepted.identity.suffix

@@ -17,6 +17,7 @@ from .. import limits
 from ..audit.faults import Cause, Fault, fault_of
 from ..audit.inspection import Inspector
 from ..audit.log import LogError, Replay
+from ..audit.pages import PageChecker
 from ..audit.site_files import site_file_faults, unlisted_faults
 from ..audit.witnesses import Witnessing, ask_witness
 from ..config.locations import existing_location, is_url, mirror_location
@@ -34,7 +35,9 @@ from ..remote.reader import for_each
 from ..remote.transport import Transport
 from ..system.files import write_atomically
 from ..system.progress import Progress
+from ..system.workers import core_count, pool
 
+_PAGES_WORTH_A_WORKER = 50
 _NOT_CHECKED_ON_PAGES = "on records' pages, unmarked or unsigned text, and the order of a byline"
 _NEVER_CHECKED = (
     "scripts and styles, all other pages, the search and lookup indexes, feeds and sitemaps",
@@ -160,12 +163,15 @@ async def _audit(
     index, entries = await _read_entries(mirror, index, report)
     report.records = index.records
     has_all_entries = report.root_digest is not None
-    inspector = Inspector(mirror, options.keyring, index.profile, report.faults)
+    pages = min(len(entries), options.sample or len(entries))
+    jobs = min(core_count(), options.concurrency, pages // _PAGES_WORTH_A_WORKER or 1)
     checkpoint, checks_log = None, False
     try:
-        if options.expected_digest and has_all_entries:
-            report.faults += await _digest_faults(mirror, index, options.expected_digest)
-        await _inspect_records(inspector, entries, options, report, progress)
+        with pool(PageChecker(options.keyring).faults, jobs) as submit:
+            inspector = Inspector(mirror, options.keyring, index.profile, report.faults, submit)
+            if options.expected_digest and has_all_entries:
+                report.faults += await _digest_faults(mirror, index, options.expected_digest)
+            await _inspect_records(inspector, entries, options, report, progress)
         faults, address = await site_file_faults(mirror, options.keyring)
         report.faults += faults
         if is_url(target) and address not in ("", target):

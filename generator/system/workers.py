@@ -15,6 +15,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
 from typing import IO, Any, NoReturn, TypeVar, cast
@@ -57,27 +58,40 @@ def in_parallel(
     Batches come back as they finish, or with `ordered` in the order given. Only a few are under
     way at a time, so with `ordered` one that is far slower than the rest leaves cores idle.
     """
-    # A fork would inherit any lock that another thread holds, and macOS has threads of its own.
-    can_fork = sys.platform != "darwin" and hasattr(os, "fork") and threading.active_count() == 1
-    start, fewest = (_forked, 2) if can_fork else (_new_python, BATCHES_WORTH_A_START)
+    fewest = 2 if _can_fork() else BATCHES_WORTH_A_START
     first = list(islice(remaining := iter(batches), max(fewest, jobs)))
-    remaining = chain(first, remaining)
+    remaining, pending = chain(first, remaining), list[Future[list[Result]]]()
     if jobs < 2 or len(first) < fewest:
-        yield from ([function(task) for task in batch] for batch in remaining)
+        yield from (_run(function, batch) for batch in remaining)
         return
-    idle, pending = SimpleQueue[Pipes](), list[Future[list[Result]]]()
-    with ThreadPoolExecutor(jobs) as threads, ExitStack() as workers:
-        for pipes in [workers.enter_context(start()) for _ in first[:jobs]]:
-            _send(pipes[0], function)
-            idle.put(pipes)
-        while True:
-            for batch in islice(remaining, 3 * jobs - len(pending)):
-                pending.append(threads.submit(_ask, idle, batch))
-            if not pending:
-                return
+    with pool(function, min(jobs, len(first))) as submit:
+        while pending := [*pending, *map(submit, islice(remaining, 3 * jobs - len(pending)))]:
             done = wait(pending[:1] if ordered else pending, return_when=FIRST_COMPLETED).done
             pending = [future for future in pending if future not in done]
             yield from (future.result() for future in done)
+
+
+@contextmanager
+def pool(
+    function: Callable[[Task], Result], jobs: int
+) -> Iterator[Callable[[list[Task]], Future[list[Result]]]]:
+    """Start `jobs` workers, and give the function that submits a batch. One job needs no worker."""
+    start, idle = _forked if _can_fork() else _new_python, SimpleQueue[Pipes]()
+    with ThreadPoolExecutor(jobs) as threads, ExitStack() as workers:
+        for pipes in [workers.enter_context(start()) for _ in range(jobs) if jobs > 1]:
+            _send(pipes[0], function)
+            idle.put(pipes)
+        run = partial(_ask, idle) if jobs > 1 else partial(_run, function)
+        yield partial(threads.submit, run)
+
+
+def _run(function: Callable[[Task], Result], batch: list[Task]) -> list[Result]:
+    return [function(task) for task in batch]
+
+
+def _can_fork() -> bool:
+    # A fork would inherit any lock that another thread holds, and macOS has threads of its own.
+    return sys.platform != "darwin" and hasattr(os, "fork") and threading.active_count() == 1
 
 
 @contextmanager
@@ -164,7 +178,7 @@ def _work(batches: IO[bytes], results: IO[bytes]) -> NoReturn:
         gc.set_threshold(50_000)
         while True:
             try:
-                _send(results, [function(task) for task in received.get()])
+                _send(results, _run(function, received.get()))
             except Exception as error:
                 error.add_note(traceback.format_exc())
                 _send(results, error)
