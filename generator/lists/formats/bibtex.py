@@ -80,18 +80,21 @@ class Bibliography:
     def __init__(self, files: Iterable[tuple[Path, str, int]]) -> None:
         """Take the path and the text of each file, and how many lines come before that text."""
         # By each key and alias in lower case, the pieces of the files that may hold its entry.
-        self._pieces: dict[str, list[tuple[Path, str, int, _Abbreviations]]] = {}
+        self._pieces: dict[str, list[tuple[Path, str, int, int, int, _Abbreviations]]] = {}
         strings: dict[str, str] = {}
         for path, text, line in files:
             abbreviations = _Abbreviations(strings, text)
-            for piece in _CUT.split(text):
-                starts = _START.findall(lowered := piece.casefold())
+            # Only their places are kept, since the pieces would double the memory.
+            cuts = (cut.end() for cut in _CUT.finditer(text))
+            for start, end in pairwise([0, *cuts, len(text)]):
+                starts = _START.findall(lowered := (piece := text[start:end]).casefold())
                 aliases = ",".join(_ALIASES.findall(lowered)).replace(",", " ").split()
                 for key in dict.fromkeys([*(key for _, key in starts), *aliases]):
-                    self._pieces.setdefault(key, []).append((path, piece, line + 1, abbreviations))
+                    place = path, text, start, end, line + 1, abbreviations
+                    self._pieces.setdefault(key, []).append(place)
                 if any(kind == "string" for kind, _ in starts):
                     _read(piece, line + 1, abbreviations)
-                line += piece.count("\n") + 1
+                line += piece.count("\n")
         self._read = cache(_read)
 
     def cited_by(self, key: str) -> list[_Item]:
@@ -109,10 +112,10 @@ class Bibliography:
     def _entries(self, key: str) -> list[_Item]:
         """Return the entries with a key in any letter case. A repeat counts for another paper."""
         key, found = key.casefold(), dict[object, _Item]()
-        for path, *piece in self._pieces.get(key, ()):
+        for path, text, start, end, line, abbreviations in self._pieces.get(key, ()):
             # Damage with no key may be the rest of the entry before it, and hide its paper.
             lacks_a_paper = False
-            for item in self._read(*piece):
+            for item in self._read(text[start:end], line, abbreviations):
                 if isinstance(item, Unreadable):
                     is_its_own = item.key.casefold() == key if item.key else lacks_a_paper
                     if is_its_own or not item.line:
