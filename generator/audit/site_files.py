@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from glob import iglob
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +94,8 @@ def unlisted_faults(folder: Path, entries: Collection[Entry]) -> Iterator[Fault]
     with_findings = {entry.arxiv_id for entry in entries if entry.findings_sha256}
     problem = "belongs to a record that the index does not list"
     for parent in _RECORD_FOLDERS:
-        for path in (folder / parent).glob("*"):
+        # Path.glob would take several times the memory.
+        for path in (folder / parent / name for name in iglob("*", root_dir=folder / parent)):
             match = _RECORD_NAME.fullmatch(path.name)
             if match and match[1] not in listed and (path.is_file() or any(path.glob("*"))):
                 yield Fault(f"{parent}/{path.name}", problem, Cause.UNLISTED)
@@ -105,8 +107,8 @@ def unlisted_faults(folder: Path, entries: Collection[Entry]) -> Iterator[Fault]
 
 def _papers_with(route_of: Callable[[str], str], folder: Path) -> set[str]:
     """Return the arXiv ids for which a built site has a file at this route."""
-    paths = (path for pattern in ("*", "*/*") for path in folder.glob(route_of(pattern)))
-    names = (path.parent.relative_to(folder / "pith").as_posix() for path in paths)
+    paths = (path for name in ("*", "*/*") for path in iglob(route_of(name), root_dir=folder))
+    names = (Path(path).parent.relative_to("pith").as_posix() for path in paths)
     return {name for name in names if re.fullmatch(ARXIV_ID, name)}
 
 

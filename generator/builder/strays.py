@@ -5,7 +5,7 @@ A sync tool's `index 2.html` would otherwise keep a paper online after its taked
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from ..format import routes
 from ..protocol.identifiers import ARXIV_ID, SHORT_LENGTH, SUFFIX
@@ -39,15 +39,15 @@ def is_stray(path: str, site_has: Callable[[str], bool]) -> bool:
     return bool(expected) and not any(map(site_has, expected))
 
 
-def record_folders(output: Output) -> list[str]:
-    """Return the path of each file and folder at the level where the records' own lie."""
+def record_folders(output: Output) -> Iterator[str]:
+    """Yield the path of each file and folder at the level where the records' own lie."""
     tops = (t for t in _TOPS if os.path.isdir(output.root + t) and not _is_linked(output, t))
-    return [f"{top}/{name}" for top in tops for name in os.listdir(output.root + top)]
+    return (f"{top}/{name}" for top in tops for name in os.listdir(output.root + top))
 
 
-def strays_in(output: Output, folders: Iterable[str]) -> Iterator[str]:
-    """Yield the stray files and links among those that `record_folders` gave, or below them."""
-    for folder in folders:
+def strays_in(output: Output) -> Iterator[str]:
+    """Yield the stray files and links in the records' folders, and beside them."""
+    for folder in record_folders(output):
         if any(map(output.has, own_files(f"{folder}/"))):
             continue
         paths = [folder]

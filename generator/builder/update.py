@@ -67,10 +67,10 @@ def update_site(
             and last.inputs == site.checksum
             and not any(map(own_files, manifest.stale()))
         )
-        folders = [] if only_adds else record_folders(output)
+        may_have_strays = not only_adds and any(record_folders(output))
         progress.stage("Moving files into place")
         done = commit(output, trees, listed=update.listed_files(), stale=update.stale_files)
-        removed = done.removed + delete(output, strays_in(output, folders))
+        removed = done.removed + delete(output, strays_in(output) if may_have_strays else ())
     manifest.record([done.file_list.written])
     manifest.finish(
         LastBuild(
